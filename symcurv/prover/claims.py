@@ -27,6 +27,7 @@ class Claim:
     outcome: Outcome
     uses: tuple[str, ...]
     script: Callable[[Argument], object]
+    ours: bool = False  # the script's own result, which its source does not state
 
     def run(self) -> "ClaimResult":
         """Check every step. Whatever goes wrong in the script fails the claim, and is not raised."""
@@ -86,6 +87,7 @@ class ClaimResult:
     def __str__(self) -> str:
         claim = self.claim
         facts = {
+            "ours": ["not a statement of the source"] if claim.ours else [],
             "source": [claim.source] if claim.source else [],
             "assuming": self.assumptions,
             "instantiated at": self.sizes,
@@ -106,19 +108,21 @@ class ClaimResult:
 
 
 def claim(
-    id: str, source: str = "", uses: Sequence[str] = (), outcome: str = Outcome.HOLDS
+    id: str, source: str = "", uses: Sequence[str] = (), outcome: str = Outcome.HOLDS, ours: bool = False
 ) -> Callable[[Callable[[Argument], object]], Claim]:
     """Declare a claim. Its statement opens the function's docstring, or else the module's."""
     if not isinstance(id, str) or not id.strip():
         raise InputError(f'a claim needs an id, as in @claim("my-theorem"); got {quoted(id)}')
     if outcome not in list(Outcome):
         raise InputError(f"outcome must be one of {', '.join(Outcome)}; got {quoted(outcome)}")
+    if ours and outcome != Outcome.HOLDS:
+        raise InputError(f"a result marked as ours is never an erratum, so it cannot be {outcome}")
     cited = (uses,) if isinstance(uses, str) else tuple(map(str, uses))
 
     def declare(script: Callable[[Argument], object]) -> Claim:
         text = script.__doc__ or getattr(script, "__globals__", {}).get("__doc__") or ""
         statement = " ".join(inspect.cleandoc(text).split("\n\n")[0].split())
-        declared = Claim(id, statement, str(source), Outcome(outcome), cited, script)
+        declared = Claim(id, statement, str(source), Outcome(outcome), cited, script, bool(ours))
         # On record in the declaring file, so that reusing a function's name cannot hide a claim.
         sys._getframe(1).f_globals.setdefault(DECLARED, []).append(declared)
         return declared

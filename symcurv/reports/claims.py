@@ -17,10 +17,16 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _LONGEST_TYPESET = 250  # nodes of a formula; a derived Hessian entry can run to pages
+_OURS = "holds (ours)"
+
+
+def standing(claim: Claim) -> str:
+    """The declared outcome, with a mark if the statement is not its source's."""
+    return _OURS if claim.ours else claim.outcome
 
 
 def declaration(claim: Claim) -> dict[str, Any]:
-    return {key: getattr(claim, key) for key in ("id", "outcome", "statement", "source", "uses")}
+    return {key: getattr(claim, key) for key in ("id", "outcome", "ours", "statement", "source", "uses")}
 
 
 def record(result: ClaimResult) -> dict[str, Any]:
@@ -35,13 +41,13 @@ def _step_record(step: Step) -> dict[str, Any]:
 
 
 def tally(results: Sequence[ClaimResult]) -> str:
-    counts = Counter(result.claim.outcome for result in results if result.passed)
-    outcomes = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    counts = Counter(standing(result.claim) for result in results if result.passed)
+    outcomes = ", ".join(f"{counts[kind]} {kind}" for kind in (*Outcome, _OURS) if counts[kind])
     return f"{counts.total()} of {len(results)} passed" + (f" ({outcomes})" if outcomes else "")
 
 
 def listing(claims: Sequence[Claim]) -> Iterator[RenderableType]:
-    yield table(["claim", "declared", "statement"], [(c.id, c.outcome, c.statement) for c in claims])
+    yield table(["claim", "declared", "statement"], [(c.id, standing(c), c.statement) for c in claims])
 
 
 def summary(results: Sequence[ClaimResult], detailed: bool) -> Iterator[RenderableType]:
@@ -53,10 +59,9 @@ def summary(results: Sequence[ClaimResult], detailed: bool) -> Iterator[Renderab
 
 
 def _row(result: ClaimResult) -> list[object]:
-    outcome = result.claim.outcome
     return [
         result.claim.id,
-        text(outcome, "" if outcome is Outcome.HOLDS else "yellow"),
+        text(standing(result.claim), "" if result.claim.outcome is Outcome.HOLDS else "yellow"),
         result.evidence or "none",
         len(result.checks),
         text("passed", "green") if result.passed else text("FAILED", "bold red"),
@@ -92,4 +97,5 @@ def write_report(path: Path, results: Sequence[ClaimResult]) -> None:
         results=results,
         tally=tally(results),
         shown=_shown,
+        standing=standing,
     )

@@ -113,3 +113,19 @@ def test_bad_arguments_name_their_cause(command, script):
     ]:
         status, _, error = command("verify", *arguments)
         assert status == 2 and cause in error
+
+
+def test_a_result_of_ours_is_marked_wherever_it_is_shown(command, script, tmp_path):
+    script.write_text(SCRIPT.replace('source="[bold]me[/bold]"', "ours=True"))
+    for options in (["--list"], []):
+        claims = json.loads(command("verify", script, "--json", *options)[1])["claims"]
+        assert [claim["ours"] for claim in claims] == [True, False]
+        assert "holds (ours)" in command("verify", script, *options)[1]
+    assert "ours: not a statement" in command("verify", script, "square", "--report", tmp_path)[1]
+    assert "square: holds (ours)" in (tmp_path / "verify.html").read_text()
+
+
+def test_a_result_of_ours_is_never_an_erratum(command, script):
+    script.write_text(SCRIPT.replace('source="[bold]me[/bold]"', 'ours=True, outcome="refuted"'))
+    status, _, err = command("verify", script)
+    assert status == 2 and "never an erratum" in err
