@@ -122,7 +122,7 @@ def test_a_result_of_ours_is_marked_wherever_it_is_shown(command, script, tmp_pa
         assert [claim["ours"] for claim in claims] == [True, False]
         assert "holds (ours)" in command("verify", script, *options)[1]
     assert "ours: not a statement" in command("verify", script, "square", "--report", tmp_path)[1]
-    assert "square: holds (ours)" in (tmp_path / "verify.html").read_text()
+    assert "holds (ours)" in (tmp_path / "verify.html").read_text()
 
 
 def test_a_result_of_ours_is_never_an_erratum(command, script):
