@@ -1,7 +1,7 @@
 """A user's numbers, kept as given and converted only when an arithmetic asks for them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, ValuesView
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,14 @@ import numpy as np
 import sympy
 
 from symcurv.arithmetic.base import Arithmetic, Array
+from symcurv.arithmetic.lookalikes import first_lookalike
 from symcurv.arithmetic.precise import Precise
 from symcurv.arithmetic.symbolic import EXACT
+from symcurv.arrays import as_array
 from symcurv.errors import InputError, printed, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula
+from symcurv.expressions.literals import shortest_text
+from symcurv.expressions.numbers import is_mpmath_constant
 
 _FOR_FLOATS = Precise(20)
 
@@ -30,14 +34,25 @@ class Numbers:
         return _Computed(read_formula(formula), columns)
 
     @staticmethod
-    def side_by_side(columns: list["Numbers"]) -> Array:
-        """The columns' entries as (rows, columns), each with the meaning that it had."""
-        sources = [column._source for column in columns]
-        if len({source.shape for source in sources}) != 1 or sources[0].ndim != 1:
-            raise InputError("the columns must be sequences of one length")
-        if len({source.dtype for source in sources}) > 1:
-            sources = [np.fromiter(source, object) for source in sources]
-        return np.stack(sources, axis=1)
+    def measured(values: object, name: str) -> "Numbers":
+        """Data, in which text such as 2024-03-01 or 10-20 is no arithmetic. `Numbers` pass as they are."""
+        if isinstance(values, Numbers):
+            return values
+        numbers = Numbers(values, name)
+        if numbers._source.dtype.kind in "UTO" and numbers._source.size:
+            numbers._refuse_lookalikes()
+        return numbers
+
+    def _refuse_lookalikes(self) -> None:
+        columns = self._source.reshape(len(self) if self.shape else 1, -1).T
+        for k, column in enumerate(columns.tolist()):
+            if (row := first_lookalike(column)) is not None:
+                place = np.unravel_index(row * len(columns) + k, self.shape)
+                raise InputError(
+                    f"{self._where(place)}: {quoted(column[row])} is not a number: it looks like a date, a "
+                    "time, a range or a code. Convert it to one, such as days since the first date. If it is "
+                    "arithmetic, give its value, as a Fraction or a SymPy number"
+                )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -64,7 +79,8 @@ class Numbers:
         source = self._source
         with np.errstate(all="ignore"):
             if source.dtype.kind == "f" and source.dtype != np.float64:
-                source = source.astype(str)  # the shortest decimal that prints as it
+                with np.printoptions(legacy=False):
+                    source = source.astype(str)  # the shortest decimal that prints as it
             try:
                 rounded = source.astype(np.float64, copy=False)
             except (TypeError, ValueError, OverflowError):
@@ -116,43 +132,26 @@ class Numbers:
 
 
 def _copy(values: object, name: str) -> Array:
-    """Arrays keep their type. Lists become objects, or NumPy would round their integers to floats."""
-    if np.ma.is_masked(values):
-        raise InputError(f"{name} has masked entries; leave those rows out")
-    if hasattr(values, "tolist") and not hasattr(values, "dtype"):  # SymPy's and mpmath's matrices
-        values = values.tolist()
-    if isinstance(values, Iterator | ValuesView):
-        values = list(values)
-    try:
-        is_typed = hasattr(values, "dtype") or len(set(getattr(values, "dtypes", ()))) == 1  # a data frame
-        array = np.array(values) if is_typed else np.array(values, dtype=object)
-    except ValueError:
-        raise InputError(f"the rows of {name} differ in length") from None
-    if array.dtype.kind == "b":
-        return array.astype(int)
-    if array.dtype.kind not in "iufUTO":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    array = as_array(values, name)
     if array.dtype.kind != "O":
         return array
     kinds = set(map(type, array.flat))
-    if np.ndarray in kinds:  # one with no axes is a number
-        entries = (value[()] if type(value) is np.ndarray else value for value in array.flat)
-        array = np.fromiter(entries, object).reshape(array.shape)
-        kinds = set(map(type, array.flat))
-    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
-        raise InputError(f"the rows of {name} differ in length")
     if kinds <= {float, np.float64}:
         return array.astype(np.float64)
-    if any(issubclass(kind, np.generic | bytes) and kind not in (np.float64, np.str_) for kind in kinds):
-        plain = [
-            str(value) if isinstance(value, np.inexact | bytes) else _unboxed(value) for value in array.flat
-        ]
-        return np.fromiter(plain, object).reshape(array.shape)
-    return array
+    if kinds <= {int, float, np.float64, str, np.str_}:
+        return array
+    return np.fromiter(map(_plain, array.flat), object).reshape(array.shape)
 
 
-def _unboxed(value: object) -> object:
-    return int(value) if isinstance(value, np.integer | np.bool_) else value
+def _plain(value: object) -> object:
+    """The same number, in a type that `float` reads rightly."""
+    if isinstance(value, np.integer | np.bool_):
+        return int(value)
+    if isinstance(value, np.floating) and not isinstance(value, float):
+        return shortest_text(value)
+    if isinstance(value, np.generic | bytes) and not isinstance(value, float | str):
+        return repr(value)  # which is refused; `float` would drop an imaginary part
+    return exact(value) if is_mpmath_constant(value) else value
 
 
 class _Computed(Numbers):

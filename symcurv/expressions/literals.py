@@ -4,6 +4,7 @@ import decimal
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import sympy
 
 from symcurv import limits
@@ -29,6 +30,11 @@ def read_decimal(value: str | Decimal) -> Decimal | None:
     if max(len(digits), len(digits) + exponent - 1, -exponent) > limits.NUMBER_DIGITS:
         raise InputError(f"the number {quoted(value)} is past the limit of {limits.NUMBER_DIGITS:,} digits")
     return number
+
+
+def shortest_text(value: object) -> str:
+    """`str(value)`, but for NumPy's floats, whose `str` obeys the caller's print options."""
+    return np.format_float_scientific(value, trim="-") if isinstance(value, np.floating) else str(value)
 
 
 def without_floats(expression: Any) -> Any:

@@ -2,7 +2,8 @@
 
 import re
 from decimal import Decimal
-from numbers import Integral, Rational, Real
+from numbers import Rational, Real
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -10,13 +11,22 @@ import sympy
 from sympy import Expr
 
 from symcurv import limits
+from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.functions import LARGEST_BITS, bits, plain
-from symcurv.expressions.literals import UNROUNDED, read_decimal, without_floats
+from symcurv.expressions.literals import UNROUNDED, read_decimal, shortest_text, without_floats
 from symcurv.expressions.parser import parse
 from symcurv.expressions.text import to_text
 
 _TOO_LARGE = f"a number is past the limit of {limits.NUMBER_DIGITS:,} digits"
+_MPMATH_CONSTANTS = {
+    "pi": "pi",
+    "e": "exp(1)",
+    "ln2": "log(2)",
+    "ln10": "log(10)",
+    "phi": "(1 + sqrt(5))/2",
+    "degree": "pi/180",
+}
 _FRACTION = re.compile(r"(-?[0-9]{1,4000})/([1-9][0-9]{0,3999})")
 
 
@@ -27,11 +37,11 @@ def as_decimal(value: object) -> Decimal | None:
     if isinstance(value, float):
         return read_decimal(float.__repr__(value))
     if isinstance(value, Real) and not isinstance(value, Rational | Expr) and not hasattr(value, "_mpf_"):
-        return read_decimal(str(value))  # NumPy's other floats
+        return read_decimal(shortest_text(value))  # NumPy's other floats
     return None
 
 
-def exact(value: object) -> Expr:
+def exact(value: Any) -> Expr:
     """A SymPy number, or the expression itself if `value` is one that holds symbols."""
     if (decimal := as_decimal(value)) is not None:
         return sympy.Rational(*decimal.as_integer_ratio())
@@ -39,24 +49,29 @@ def exact(value: object) -> Expr:
         return _constant(value)
     if isinstance(value, Expr) and not value.is_Matrix:
         return _real_expression(value)
-    if isinstance(value, Rational):
+    if isinstance(value, np.ndarray | np.timedelta64) and not value.ndim:  # NumPy calls the last an integer
+        return exact(as_array(value, "the value")[()])
+    if isinstance(value, Rational) or type(value).__name__ in ("fmpq", "fmpz"):
         return _within_limit(sympy.Rational(int(value.numerator), int(value.denominator)))
     if hasattr(value, "rad") and value.rad() != 0:
         raise InputError(f"the ball {quoted(value)} is not one number")
-    if value is mpmath.pi or value is mpmath.e:  # their digits would depend on the caller's precision
-        return sympy.pi if value is mpmath.pi else sympy.E
+    if is_mpmath_constant(value):
+        return _named_constant(value)
     if hasattr(value, "_mpf_"):
         return _binary(*value._mpf_)
-    if isinstance(value, np.ndarray) and not value.ndim:
-        return exact(value[()])
     raise InputError(f"{quoted(value)} is not a real number")
+
+
+def is_mpmath_constant(value: object) -> bool:
+    """Such as mpmath.pi, whose digits depend on the precision at which it is looked at."""
+    return isinstance(value, mpmath.mp.constant)
 
 
 def number_text(value: object) -> str:
     """Text that `exact` reads back. Equal numbers get equal text, however they were given."""
     decimal = as_decimal(value)
     if decimal is None:
-        number = exact(int(value) if isinstance(value, Integral) else value)
+        number = exact(value)
         if not number.is_number:
             raise InputError(f"{quoted(number)} holds symbols, so it cannot be stored as a number")
         if not number.is_Rational:
@@ -78,6 +93,13 @@ def _constant(text: str) -> Expr:
     if formula.names:
         raise InputError(f"{quoted(text)} is not a number")
     return plain(formula.expression)
+
+
+def _named_constant(constant: Any) -> Expr:
+    for name, text in _MPMATH_CONSTANTS.items():
+        if constant is getattr(mpmath, name):
+            return _constant(text)
+    raise InputError(f"mpmath's {constant.name} has no fixed digits; put + before it to round it")
 
 
 def _real_expression(value: Expr) -> Expr:

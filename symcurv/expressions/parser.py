@@ -20,7 +20,7 @@ from symcurv import limits
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.building import Builder, Formula, unknown_function
 from symcurv.expressions.functions import FUNCTIONS
-from symcurv.expressions.literals import read_decimal, without_floats
+from symcurv.expressions.literals import read_decimal, shortest_text, without_floats
 from symcurv.expressions.trees import nodes
 
 IDENTIFIER = r"[^\W\d][\w\u0300-\u036f]*"
@@ -47,7 +47,7 @@ def read_formula(formula: object) -> Formula:
     if hasattr(formula, "_mpf_") and not isinstance(formula, Expr):  # its text is rounded
         return read_formula(sympy.Float(formula, precision=max(formula._mpf_[3], 54)))
     if isinstance(formula, Real | Decimal) and not isinstance(formula, bool | Expr):
-        return parse(str(formula))
+        return parse(shortest_text(formula))
     if not isinstance(formula, Expr) or formula.is_Matrix:
         raise InputError(f"a formula is text or a scalar SymPy expression; got {type(formula).__name__}")
     level = {formula}

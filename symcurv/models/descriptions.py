@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from symcurv import limits
+from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError
 from symcurv.models.landscape import Landscape
 from symcurv.models.model import Model
@@ -23,7 +24,9 @@ def from_description(description: object) -> Landscape:
             "sigma": (list() | None) as sigma,
             "weight_decay": str(decay),
         } if all(isinstance(row, list) and _is_text(row) for row in [*x, y, sigma or []]):
-            return Problem(_model(model), x, y, sigma, decay)
+            # A stored number is never a date, even if it is 5/2024.
+            errors = None if sigma is None else Numbers(sigma, "sigma")
+            return Problem(_model(model), Numbers(x, "x"), Numbers(y, "y"), errors, decay)
     raise InputError("the problem's description is damaged: a field is missing or of the wrong type")
 
 

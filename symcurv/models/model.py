@@ -1,12 +1,13 @@
 """A model: a smooth function of inputs and parameters, written once."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 from sympy import Expr
 
 from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
+from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, natural_order, read_formula, to_text
 from symcurv.models.derivation import Derivation, derive
@@ -19,19 +20,36 @@ from symcurv.models.points import read_point
 class Model:
     """A formula, as text or a SymPy expression.
 
+    Without `inputs`, the input is x.
     Without `parameters`, they are the names that are not inputs, in natural order (b2 before b10).
     """
 
     inputs: tuple[str, ...]
     parameters: tuple[str, ...]
     row_cost = 8  # about how many numbers an evaluation keeps per row; it sets the size of a block of rows
+    _inputs_guessed = _parameters_guessed = False
 
     def __init__(
-        self, formula: str | Expr | Formula, inputs: object = ("x",), parameters: object = None
+        self, formula: str | Expr | Formula, inputs: object = None, parameters: object = None
     ) -> None:
         self._formula = read_formula(formula)
-        self.inputs = read_names(inputs, "inputs")
+        self._inputs_guessed, self._parameters_guessed = inputs is None, parameters is None
+        self.inputs = ("x",) if inputs is None else read_names(inputs, "inputs")
         self.parameters = read_parameters([self._formula], parameters, self.inputs)
+        if self._parameters_guessed:
+            self._refuse_mistaken_constant()
+
+    def _refuse_mistaken_constant(self) -> None:
+        """A formula that uses no input most likely has one among the names taken for parameters."""
+        if not self.inputs or len(self.parameters) == 1 or set(self.inputs) & set(self.formula.names):
+            return
+        likely = {name.casefold() for name in ("x", *self.inputs)}
+        if self._inputs_guessed or any(name.casefold() in likely for name in self.parameters):
+            raise InputError(
+                f"the formula does not use {listed(self.inputs)}, so it would ignore the data's inputs. Say "
+                f"which of {listed(self.parameters)} are inputs, with inputs=[...]. If the model is meant "
+                "to be constant, list its parameters=[...]"
+            )
 
     @property
     def formula(self) -> Formula:
@@ -71,7 +89,7 @@ class Model:
 
     def read_inputs(self, x: object) -> Numbers:
         """x, checked, as (rows, inputs)."""
-        numbers, count = x if isinstance(x, Numbers) else Numbers(self._by_name(x), "x"), len(self.inputs)
+        numbers, count = Numbers.measured(self._by_name(x), "x"), len(self.inputs)
         if numbers.shape[:1] == (0,):
             raise InputError("the data are empty: x has no rows")
         if not (numbers.shape[1:] == (count,) or (len(numbers.shape) == 1 and count == 1)):
@@ -89,9 +107,32 @@ class Model:
         missing = [name for name in self.inputs if name not in labels]
         if missing and isinstance(x, Mapping):
             raise InputError(f"x has no column {listed(missing)}")
+        if self._parameters_guessed and (self._inputs_guessed or missing):
+            self._refuse_ignored_columns(labels)
+        if missing:
+            self._check_positions(list(labels))
         if missing or not labels:
             return x
-        return Numbers.side_by_side([Numbers(x[labels[name]], name) for name in self.inputs])
+        return side_by_side([as_array(x[labels[name]], name) for name in self.inputs])
+
+    def _refuse_ignored_columns(self, labels: Collection[str]) -> None:
+        if taken := [name for name in self.parameters if name in labels]:
+            raise InputError(
+                f"x has a column {listed(taken)}, but the model takes that name for a parameter. Give the "
+                "model inputs=[...] with the columns that it uses, or list its parameters=[...]"
+            )
+
+    def _check_positions(self, labels: list[str]) -> None:
+        """Reading by position must not give one input the column that is named for another."""
+        if type(self) is not Model or len(labels) != len(self.inputs):  # a network's names are not the user's
+            return
+        folded = [name.casefold() for name in self.inputs]
+        for label, name in zip(labels, self.inputs, strict=True):
+            if label.casefold() != name.casefold() and label.casefold() in folded:
+                raise InputError(
+                    f"by position, the column {label} of x would be read as the input {name}. "
+                    f"Name the columns {listed(self.inputs)}"
+                )
 
     def bind(self, arithmetic: Arithmetic, x: Array) -> RowMap:
         return FormulaRows(self.derivation, arithmetic, x)

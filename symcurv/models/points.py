@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array, Balls, Numbers
+from symcurv.arrays import as_array
 from symcurv.errors import InputError
 from symcurv.models.names import labels_of, listed, read_names
 
@@ -44,7 +45,7 @@ def read_point(theta: object, parameters: tuple[str, ...], role: str) -> Numbers
 def read_array(theta: object, parameters: tuple[str, ...], role: str, arithmetic: Arithmetic) -> Array:
     """The point in one arithmetic. In ball arithmetic its entries may be balls, which makes it a box."""
     if isinstance(arithmetic, Balls) and not isinstance(theta, Numbers):
-        box = arithmetic.array(_in_order(theta, parameters, role))
+        box = arithmetic.array(as_array(_in_order(theta, parameters, role), role))
         _check_length(box.shape, parameters, role)
         return box.ravel()
     return arithmetic.array(read_point(theta, parameters, role))

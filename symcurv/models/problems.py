@@ -99,7 +99,7 @@ class Problem(Landscape):
         return Problem(self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows)
 
     def _column(self, values: object, name: str) -> Numbers:
-        numbers = values if isinstance(values, Numbers) else Numbers(values, name)
+        numbers = Numbers.measured(values, name)
         if numbers.shape not in ((self.rows,), (self.rows, 1)):
             raise InputError(
                 f"{name} must have shape ({self.rows},), one value per row of x; got {numbers.shape}"
@@ -108,7 +108,7 @@ class Problem(Landscape):
         return numbers.rearranged(np.ravel)
 
     def _sigma(self, sigma: object) -> Numbers:
-        numbers = sigma if isinstance(sigma, Numbers) else Numbers(sigma, "sigma")
+        numbers = Numbers.measured(sigma, "sigma")
         if numbers.shape == ():
             numbers.check()
             numbers = numbers.rearranged(lambda one: np.repeat(one, self.rows))

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 
 from symcurv.algebra import is_zero
+from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact
 from symcurv.expressions.trees import nodes
@@ -52,11 +53,7 @@ def expression_of(value: Any) -> sympy.Expr:
 
 def entries_of(value: Any) -> np.ndarray[Any, Any]:
     """A scalar, a matrix or nested lists, as an array of expressions."""
-    rows = value.tolist() if hasattr(value, "tolist") and not hasattr(value, "dtype") else value
-    try:
-        array = np.array(rows, dtype=object)
-    except ValueError:
-        raise InputError(f"the rows of {quoted(value)} differ in shape") from None
+    array = as_array(value, "the matrix").astype(object)
     entries = np.empty(array.shape, dtype=object)
     for place in np.ndindex(array.shape):
         entries[place] = expression_of(array[place])

@@ -9,6 +9,7 @@ import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
 from symcurv import limits
+from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 
 Entries = list[list[Any]]  # fmpq where rational, else a SymPy constant
@@ -52,7 +53,7 @@ def in_balls(entries: Entries) -> arb_mat:
 
 def _square(matrix: Any) -> Sequence[Sequence[object]]:
     _check_size(max(getattr(matrix, "shape", ()), default=0))  # before a huge array is unpacked
-    rows = _unpacked(np.asarray(matrix, object) if hasattr(matrix, "columns") else matrix)  # a data frame
+    rows = _unpacked(matrix)
     if not rows:
         raise InputError("the matrix is empty")
     _check_size(len(rows))
@@ -64,7 +65,8 @@ def _square(matrix: Any) -> Sequence[Sequence[object]]:
 
 
 def _unpacked(values: Any) -> Sequence[Any]:
-    items = values.tolist() if hasattr(values, "tolist") else values
+    is_array = hasattr(values, "tolist") or hasattr(values, "__array__")
+    items = as_array(values, "the matrix").tolist() if is_array else values
     if isinstance(items, str | bytes) or not isinstance(items, Sequence):
         raise InputError(f"a matrix must be given as rows of numbers; got {quoted(values)}")
     return items

@@ -37,7 +37,8 @@ def test_precedence_and_exact_literals(text, expected):
 def test_every_other_name_is_the_users():
     names = ("E", "I", "N", "S", "b2", "b10", "beta", "gamma", "if", "lambda", "time (s)", "µ", "μ")
     model = sc.Model(
-        " + ".join(f"{i + 1}*{name}" for i, name in enumerate(names)).replace("time (s)", "`time (s)`")
+        " + ".join(f"{i + 1}*{name}" for i, name in enumerate(names)).replace("time (s)", "`time (s)`"),
+        inputs=["x"],
     )
     assert model.parameters == names
     assert model([0], np.ones(13)) == pytest.approx([91])
