@@ -81,7 +81,7 @@ class Peer:
     @classmethod
     def of_network(cls, problem: sc.Problem) -> "Peer":
         """symcurv's own backpropagation, which is faster than a lambdified network."""
-        ev = problem.evaluator(problem.arithmetic)
+        ev = problem.least_squares(problem.arithmetic)
         return cls(ev.residuals, ev.jacobian)
 
     def solve(self, start: Array, method: str, tolerance: float = 1e-15, **options: Any) -> Array:

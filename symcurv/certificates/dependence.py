@@ -73,7 +73,7 @@ def require_dependence(problem: Landscape, cut: Slice, box: Array, balls: Balls)
     if not pure_least_squares(problem):
         raise Refusal("only a least-squares problem without weight decay can be reduced to a slice")
     if cut.dependence is None:
-        gram = fold_matrix(problem.evaluator(balls).gauss_newton(box), cut)
+        gram = fold_matrix(problem.least_squares(balls).gauss_newton(box), cut)
         require(
             len(distinct_rows(problem)) <= len(gram), "there are more distinct inputs than free parameters"
         )
@@ -120,7 +120,7 @@ def _identities_hold(problem: Problem, cut: Slice, terms: Sequence[Term], box: A
     ]
     if not doubtful:
         return True
-    jacobian = problem.evaluator(balls).jacobian(box).T
+    jacobian = problem.least_squares(balls).jacobian(box).T
     folded = dict(zip(free, fold(jacobian, cut), strict=True))
     sides = {j: np.array([jacobian[j], *(folded[t.free] for t in terms if t.column == j)]) for j in bound}
     # Where x = 0 under a power, both sides may be exactly 0 although their formulas read 0/0.

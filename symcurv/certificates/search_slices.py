@@ -42,7 +42,7 @@ def interpolating(site: Site, effort: Effort) -> Iterator[Claim]:
         return  # the usual case, seen without reading all the rows
     distinct = distinct_rows(problem)
     if len(distinct) < site.size:
-        jacobian = problem.evaluator(balls).jacobian(balls.array(site.theta))[distinct]
+        jacobian = problem.least_squares(balls).jacobian(balls.array(site.theta))[distinct]
         free = independent_rows((jacobian * _units(site)).T)
         require(len(free) == len(distinct), "the Jacobian does not have full row rank")
         yield refine(site, Slice(tuple(others(site.size, free))), effort)
@@ -149,7 +149,7 @@ def _units(site: Site) -> Array:
 
 def _spanning_slice(site: Site, problem: Problem, cut: Slice, balls: Balls) -> Slice | None:
     """Fixes parameters until the free columns are independent at theta. None if that relates nothing."""
-    evaluator, units, loose = problem.evaluator(balls), _units(site), free_coordinates(site.size, cut)
+    evaluator, units, loose = problem.least_squares(balls), _units(site), free_coordinates(site.size, cut)
     theta, random = tied(balls.array(site.theta).copy(), cut), Random(0)
     pivots = eliminate(fold_matrix(evaluator.gauss_newton(theta), cut), units[loose]).pivots
     cut = replace(cut, fixed=tuple(loose[i] for i in others(len(loose), pivots)))

@@ -1,7 +1,8 @@
 """E and its derivatives in one arithmetic, on unchecked arrays θ of shape (..., n).
 
-With r = (f - y)/σ and E = |r|²/2 + μ|θ|²/2, the gradient is Σ w_d ∇f_d + μθ and the Hessian is
-Σ w_d ∇²f_d + Σ c_d ∇f_d∇f_dᵀ + μI, where w = r/σ and c = 1/σ². Call these inside `arithmetic.working()`.
+With E = Σ ℓ_d + μ|θ|²/2, the gradient is Σ w_d ∇f_d + μθ and the Hessian is Σ w_d ∇²f_d
++ Σ c_d ∇f_d∇f_dᵀ + μI, where w and c are the loss's first two derivatives by f_d. Call these inside
+`arithmetic.working()`.
 """
 
 from abc import ABC, abstractmethod
@@ -11,12 +12,13 @@ from functools import partial, reduce
 from itertools import islice
 from math import prod
 from operator import add
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.series import Series, times
+from symcurv.models.losses import Loss, Squares, scaled
 from symcurv.models.maps import Expansion, RowMap, Weights
 
 GROUP_SIZE = 2**16  # numbers in the temporaries of one group of a batch, so that they stay in the L2 cache
@@ -94,7 +96,7 @@ def _where_defined(expansion: Expansion, derivatives: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     """Some rows of a problem."""
 
     model: RowMap
@@ -102,40 +104,42 @@ class Block:
     inverse_sigma: Array | None
 
     def residuals(self, values: Array) -> Array:
-        return self.scaled(values - self.y)
+        return scaled(values - self.y, self.inverse_sigma)
 
     def scaled(self, rows: Array) -> Array:
-        return rows if self.inverse_sigma is None else rows * self.inverse_sigma
-
-    @property
-    def c(self) -> Weights:
-        return 1 if self.inverse_sigma is None else self.inverse_sigma * self.inverse_sigma
-
-    def expand(self, theta: Array, order: int) -> tuple[Expansion, Array, Array]:
-        """The model's derivatives, r and w."""
-        expansion = self.model.expand(theta, order)
-        r = self.residuals(expansion.values)
-        return expansion, r, self.scaled(r)
+        return scaled(rows, self.inverse_sigma)
 
 
 Parts = tuple[Any, ...]
 
 
-class LeastSquares(Evaluator):
+class SummedLoss(Evaluator):
     """Sums over blocks of rows, so that working memory does not grow with the data.
 
     `block_cost` is about how many numbers one θ needs on one block. `decay` is μ, or None for 0.
     """
 
     def __init__(
-        self, arithmetic: Arithmetic, blocks: Callable[[], Iterable[Block]], block_cost: int, decay: Any
+        self,
+        arithmetic: Arithmetic,
+        loss: Loss,
+        blocks: Callable[[], Iterable[RowBlock]],
+        block_cost: int,
+        decay: Any,
     ) -> None:
-        self.arithmetic, self.blocks, self._block_cost = arithmetic, blocks, block_cost
+        self.arithmetic, self._loss, self.blocks, self.block_cost = arithmetic, loss, blocks, block_cost
         self.decay: Array | None = None if decay is None else np.asarray(decay, arithmetic.dtype)
 
-    def with_decay(self, decay: Array) -> "LeastSquares":
+    def with_decay(self, decay: Array) -> Self:
         """The same rows, with a μ of its own for each parameter."""
-        return LeastSquares(self.arithmetic, self.blocks, self._block_cost, decay)
+        return type(self)(self.arithmetic, self._loss, self.blocks, self.block_cost, decay)
+
+    def _expand(self, block: RowBlock, theta: Array, order: int) -> tuple[Expansion, Any, Array, Weights]:
+        """The model's derivatives, Σ ℓ, w and c."""
+        expansion = block.model.expand(theta, order)
+        return expansion, *self._loss.derivatives(
+            self.arithmetic, expansion.values, block.y, block.inverse_sigma
+        )
 
     def _grouped(self, compute: Callable[..., Parts], arguments: Sequence[Array]) -> Parts:
         """`compute` on groups of the batch. Its results have the batch's axes first."""
@@ -146,7 +150,7 @@ class LeastSquares(Evaluator):
             if arguments[1:]
             else arguments[0].shape[:-1]
         )
-        size = max(1, GROUP_SIZE // max(1, self._block_cost * prod(batch[1:])))
+        size = max(1, GROUP_SIZE // max(1, self.block_cost * prod(batch[1:])))
         if batch[0] <= size:
             return compute(*arguments)
         groups = [
@@ -167,20 +171,8 @@ class LeastSquares(Evaluator):
 
         return self._grouped(total, arguments)
 
-    def _joined(self, term: Callable[[Block, Array], Array], theta: Array) -> Array:
-        """The blocks' rows, end to end."""
-
-        def whole(theta: Array) -> Parts:
-            terms = [term(block, theta) for block in self.blocks()]
-            return (terms[0] if len(terms) == 1 else np.concatenate(terms, -1),)
-
-        joined: Array = self._grouped(whole, [theta])[0]
-        return joined
-
-    def _loss_from(self, squares: Any, theta: Array) -> Any:
-        return (
-            squares if self.decay is None else squares + self.arithmetic.inner(self.decay * theta, theta)
-        ) / 2
+    def _with_penalty(self, loss: Any, theta: Array) -> Any:
+        return loss if self.decay is None else loss + self.arithmetic.inner(self.decay * theta, theta) / 2
 
     def _decayed(self, vector: Array, direction: Array) -> Array:
         return vector if self.decay is None else vector + self.decay * direction
@@ -191,69 +183,80 @@ class LeastSquares(Evaluator):
         return hessian
 
     def loss(self, theta: Array) -> Any:
-        def term(block: Block, theta: Array) -> Parts:
-            r = block.model.values(theta)
-            r -= block.y  # in place, since line searches spend most of their time here
-            r = block.scaled(r)
-            return (self.arithmetic.inner(r, r),)
+        def term(block: RowBlock, theta: Array) -> Parts:
+            values = block.model.values(theta)
+            return (self._loss.total(self.arithmetic, values, block.y, block.inverse_sigma),)
 
-        return self._loss_from(self.summed(term, theta)[0], theta)
+        return self._with_penalty(self.summed(term, theta)[0], theta)
 
     def loss_and_gradient(self, theta: Array) -> tuple[Any, Array]:
-        def term(block: Block, theta: Array) -> Parts:
-            expansion, r, w = block.expand(theta, 1)
-            return self.arithmetic.inner(r, r), expansion.pull(w)
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, loss, w, _ = self._expand(block, theta, 1)
+            return loss, expansion.pull(w)
 
-        squares, gradient = self.summed(term, theta)
-        return self._loss_from(squares, theta), self._decayed(gradient, theta)
+        loss, gradient = self.summed(term, theta)
+        return self._with_penalty(loss, theta), self._decayed(gradient, theta)
 
     def hessian(self, theta: Array) -> Array:
-        def term(block: Block, theta: Array) -> Parts:
-            expansion, _, w = block.expand(theta, 2)
-            return (expansion.hessian(w, block.c),)
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, _, w, c = self._expand(block, theta, 2)
+            return (expansion.hessian(w, c),)
 
         return self._shifted(*self.summed(term, theta))
 
     def derivatives(self, theta: Array) -> tuple[Any, Array, Array]:
-        def term(block: Block, theta: Array) -> Parts:
-            expansion, r, w = block.expand(theta, 2)
-            return expansion.hessian(w, block.c), self.arithmetic.inner(r, r), expansion.pull(w)
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, loss, w, c = self._expand(block, theta, 2)
+            return expansion.hessian(w, c), loss, expansion.pull(w)
 
-        hessian, squares, gradient = self.summed(term, theta)
-        return self._loss_from(squares, theta), self._decayed(gradient, theta), self._shifted(hessian)
+        hessian, loss, gradient = self.summed(term, theta)
+        return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)
 
     def hvp(self, theta: Array, v: Array) -> Array:
-        def term(block: Block, theta: Array, v: Array) -> Parts:
-            expansion, _, w = block.expand(theta, 2)
-            return (expansion.hvp(w, block.c, v),)
+        def term(block: RowBlock, theta: Array, v: Array) -> Parts:
+            expansion, _, w, c = self._expand(block, theta, 2)
+            return (expansion.hvp(w, c, v),)
 
         return self._decayed(self.summed(term, theta, v)[0], v)
 
     def products(self, theta: Array) -> Callable[[Array], Array]:
-        blocks = list(islice(self.blocks(), most := KEPT_SIZE // self._block_cost + 1))
+        blocks = list(islice(self.blocks(), most := KEPT_SIZE // self.block_cost + 1))
         if len(blocks) == most:
             return partial(self.hvp, theta)
-        kept = [(*block.expand(theta, 2), block.c) for block in blocks]
+        kept = [self._expand(block, theta, 2) for block in blocks]
         return lambda v: self._decayed(
             reduce(add, (expansion.hvp(w, c, v) for expansion, _, w, c in kept)), v
         )
 
     def series(self, curve: Series, order: int) -> Array:
-        def squared(series: Series, shape: tuple[int, ...], weight: Array | None = None) -> Array:
-            weighted = series if weight is None else [weight * term for term in series]
-            terms = [*times(weighted, series, order, self.arithmetic.inner)]
-            terms += [self.arithmetic.full((), 0)] * (order + 1 - len(terms))
-            return np.moveaxis(self.arithmetic.stack(terms, shape), 0, -1)
+        def stacked(terms: Series, batch: tuple[int, ...]) -> Array:
+            zeros = [self.arithmetic.full((), 0)] * (order + 1 - len(terms))
+            return np.moveaxis(self.arithmetic.stack([*terms, *zeros], batch), 0, -1)
 
-        def term(block: Block, *curve: Array) -> Parts:
+        def term(block: RowBlock, *curve: Array) -> Parts:
             f = block.model.series(curve, order)
-            shape = np.broadcast_shapes(*(a.shape[:-1] for a in curve))
-            return (squared([block.residuals(f[0]), *map(block.scaled, f[1:])], shape),)
+            terms = self._loss.series(self.arithmetic, f, block.y, block.inverse_sigma, order)
+            return (stacked(terms, np.broadcast_shapes(*(a.shape[:-1] for a in curve))),)
 
         (total,) = self.summed(term, *curve)
         if self.decay is not None:
-            total = total + squared(curve, total.shape[:-1], self.decay)
-        return np.asarray(np.moveaxis(total / 2, -1, 0))
+            penalty = times([self.decay * term for term in curve], curve, order, self.arithmetic.inner)
+            total = total + stacked(penalty, total.shape[:-1]) / 2
+        return np.asarray(np.moveaxis(total, -1, 0))
+
+
+class LeastSquares(SummedLoss):
+    """E = |r|²/2 + μ|θ|²/2, whose Hessian is JᵀJ + S + μI."""
+
+    def _joined(self, term: Callable[[RowBlock, Array], Array], theta: Array) -> Array:
+        """The blocks' rows, end to end."""
+
+        def whole(theta: Array) -> Parts:
+            terms = [term(block, theta) for block in self.blocks()]
+            return (terms[0] if len(terms) == 1 else np.concatenate(terms, -1),)
+
+        joined: Array = self._grouped(whole, [theta])[0]
+        return joined
 
     def residuals(self, theta: Array) -> Array:
         return self._joined(lambda block, theta: block.residuals(block.model.values(theta)), theta)
@@ -262,15 +265,22 @@ class LeastSquares(Evaluator):
         return self._joined(lambda block, theta: block.scaled(block.model.expand(theta, 1).slopes), theta).mT
 
     def gauss_newton(self, theta: Array) -> Array:
-        total: Array = self.summed(
-            lambda block, theta: (block.model.expand(theta, 1).hessian(None, block.c),), theta
-        )[0]
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, _, _, c = self._expand(block, theta, 1)
+            return (expansion.hessian(None, c),)
+
+        total: Array = self.summed(term, theta)[0]
         return total
 
     def residual_curvature(self, theta: Array) -> Array:
-        def term(block: Block, theta: Array) -> Parts:
-            expansion, _, w = block.expand(theta, 2)
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, _, w, _ = self._expand(block, theta, 2)
             return (expansion.hessian(w, None),)
 
         total: Array = self.summed(term, theta)[0]
         return total
+
+
+def summed_loss(loss: Loss) -> type[SummedLoss]:
+    """The evaluator that offers the most for this loss."""
+    return LeastSquares if isinstance(loss, Squares) else SummedLoss

@@ -71,9 +71,7 @@ class Derivatives(ABC):
 
     @property
     def _least_squares(self) -> LeastSquares:
-        if not isinstance(self._evaluator, LeastSquares):
-            raise InputError("an Objective has no residuals; use a Problem")
-        return self._evaluator
+        return _with_residuals(self._evaluator)
 
     def _evaluate(self, method: Any, theta: object) -> Any:
         return self.arithmetic.export(self.arithmetic.run(method, self._read(theta, "theta")))
@@ -87,9 +85,14 @@ class Derivatives(ABC):
 
 
 class Landscape(Derivatives):
-    """A smooth scalar E(θ). Its own methods work in float64."""
+    """A smooth scalar E(θ). Its own methods work in float64.
+
+    A solver or a proof that needs more than smoothness asks for it by the attributes below.
+    """
 
     arithmetic = FLOAT64
+    is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
+    has_decay = False
 
     def __init__(self, parameters: tuple[str, ...]) -> None:
         self.parameters = parameters
@@ -121,6 +124,10 @@ class Landscape(Derivatives):
                 self._evaluators[arithmetic] = self._build(arithmetic)
         return self._evaluators[arithmetic]
 
+    def least_squares(self, arithmetic: Arithmetic) -> LeastSquares:
+        """The evaluator, for a caller that needs residuals."""
+        return _with_residuals(self.evaluator(arithmetic))
+
     @property
     def _evaluator(self) -> Evaluator:
         return self._evaluators.get(FLOAT64) or self.evaluator(FLOAT64)
@@ -143,3 +150,9 @@ class _View(Derivatives):
     @property
     def _evaluator(self) -> Evaluator:
         return self._landscape.evaluator(self.arithmetic)
+
+
+def _with_residuals(evaluator: Evaluator) -> LeastSquares:
+    if not isinstance(evaluator, LeastSquares):
+        raise InputError("E has no residuals: only a Problem whose loss is squares has them")
+    return evaluator

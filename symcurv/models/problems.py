@@ -1,4 +1,4 @@
-"""What is minimised: a sum of squares, or any smooth scalar."""
+"""What is minimised: a loss summed over data, or any smooth scalar."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
@@ -10,9 +10,10 @@ from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula, to_text
 from symcurv.models.derivation import Derivation, derive
-from symcurv.models.evaluators import Block, Evaluator, LeastSquares, Scalar
+from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, summed_loss
 from symcurv.models.formulas import SystemRows
 from symcurv.models.landscape import Landscape
+from symcurv.models.losses import Squares, read_loss
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
@@ -58,10 +59,20 @@ class System(Model):
 
 
 class Problem(Landscape):
-    """E = |r|²/2 + weight_decay |θ|²/2, with one residual r = (f - y)/sigma per row."""
+    """E = |r|²/2 + weight_decay |θ|²/2, with one residual r = (f - y)/sigma per row.
+
+    With a formula ℓ in f and y as the `loss`, Σ ℓ(f/sigma, y/sigma) takes the place of |r|²/2.
+    """
 
     def __init__(
-        self, model: Model, x: object, y: object, sigma: object = None, weight_decay: object = 0
+        self,
+        model: Model,
+        x: object,
+        y: object,
+        sigma: object = None,
+        weight_decay: object = 0,
+        *,
+        loss: object = "squares",
     ) -> None:
         if not isinstance(model, Model):
             raise InputError(f"the model must be a Model, MLP or ProductUnits; got {type(model).__name__}")
@@ -79,6 +90,9 @@ class Problem(Landscape):
             raise InputError(f"weight_decay: {error}") from None
         if self.weight_decay.is_negative:
             raise InputError(f"weight_decay must not be negative; got {quoted(weight_decay)}")
+        self.loss_function = read_loss(loss)
+        self.is_sum_of_squares = isinstance(self.loss_function, Squares)
+        self.has_decay = self.weight_decay != 0
 
     @classmethod
     def from_residuals(
@@ -90,13 +104,15 @@ class Problem(Landscape):
 
     def with_model(self, model: Model) -> "Problem":
         """The same data, weights and weight decay, with another model."""
-        return Problem(model, self.x, self.y, self.sigma, self.weight_decay)
+        return Problem(model, self.x, self.y, self.sigma, self.weight_decay, loss=self.loss_function)
 
     def on_rows(self, rows: Array) -> "Problem":
         """The problem on some of its rows, with weight decay in proportion."""
         x, y = (column.rearranged(lambda array: array[rows]) for column in (self.x, self.y))
         sigma = None if self.sigma is None else self.sigma.rearranged(lambda array: array[rows])
-        return Problem(self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows)
+        return Problem(
+            self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows, loss=self.loss_function
+        )
 
     def _column(self, values: object, name: str) -> Numbers:
         numbers = Numbers.measured(values, name)
@@ -117,34 +133,36 @@ class Problem(Landscape):
             raise InputError(f"sigma must be positive, but sigma[{row}] is {column.rounded[row]:g}")
         return column
 
-    def evaluator(self, arithmetic: Arithmetic) -> LeastSquares:
-        return cast(LeastSquares, super().evaluator(arithmetic))
+    def evaluator(self, arithmetic: Arithmetic) -> SummedLoss:
+        return cast(SummedLoss, super().evaluator(arithmetic))
 
-    def _build(self, arithmetic: Arithmetic) -> LeastSquares:
+    def _build(self, arithmetic: Arithmetic) -> SummedLoss:
         size = max(FEWEST_BLOCK_ROWS, BLOCK_SIZE // self.model.row_cost)
         count = 1 if isinstance(self.model, System) else -(-self.rows // size)
         size = -(-self.rows // count)
 
-        def blocks() -> Iterator[Block]:
+        def blocks() -> Iterator[RowBlock]:
             for start in range(0, self.rows, size):
                 x, y, sigma = (
                     _rows(column, start, size, arithmetic) for column in (self.x, self.y, self.sigma)
                 )
-                yield Block(self.model.bind(arithmetic, x), y, None if sigma is None else 1 / sigma)
+                yield RowBlock(self.model.bind(arithmetic, x), y, None if sigma is None else 1 / sigma)
 
-        decay = None if self.weight_decay == 0 else arithmetic.number(self.weight_decay)
+        decay = arithmetic.number(self.weight_decay) if self.has_decay else None
         source = list(blocks()).__iter__ if count == 1 else blocks
-        return LeastSquares(arithmetic, source, size * self.model.row_cost, decay)
+        loss = self.loss_function
+        return summed_loss(loss)(arithmetic, loss, source, size * self.model.row_cost, decay)
 
     def describe(self) -> dict[str, Any]:
         return {
-            "kind": "problem",
+            # A reader that knows only squares must not take another loss for them.
+            "kind": "problem" if self.is_sum_of_squares else "problem with a loss",
             "model": self.model.describe(),
             "x": self.x.texts(),
             "y": self.y.texts(),
             "sigma": None if self.sigma is None else self.sigma.texts(),
             "weight_decay": number_text(self.weight_decay),
-        }
+        } | ({} if self.is_sum_of_squares else {"loss": to_text(self.loss_function.formula)})
 
     def __repr__(self) -> str:
         return f"<Problem: {self.model!r} on {self.rows:,} rows>"

@@ -89,7 +89,7 @@ class Level:
         rows = np.arange(0, problem.rows, -(-problem.rows // CHECKED_ROWS))
         sample = problem.on_rows(rows) if problem.model.inputs else problem
         with BALLS.working():
-            true = sample.evaluator(BALLS).residuals(BALLS.array(near.theta)).astype(float)
+            true = sample.least_squares(BALLS).residuals(BALLS.array(near.theta)).astype(float)
         error = norm(sample.residuals(near.theta) - true) * (problem.rows / sample.rows) ** 0.5
         singular = np.linalg.svd(self._slopes * near.scale, compute_uv=False)
         is_hidden = error > 1e3 * EPSILON * (

@@ -33,7 +33,7 @@ class Scout:
         self._ev, self._projection = landscape.evaluator(FLOAT64), None
         if isinstance(landscape, Problem):
             linear, size = linear_parameters(landscape.model), Rounding.of(landscape).size
-            ev = landscape.evaluator(FLOAT64)
+            ev = landscape.least_squares(FLOAT64)
             ev = ev if decay is None else ev.with_decay(decay)
             self._projection = Projection(ev, linear, len(landscape.parameters), size)
 

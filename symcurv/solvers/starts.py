@@ -30,13 +30,13 @@ def read_start(landscape: Landscape, start: Any) -> Floats:
         if np.isfinite(landscape.evaluator(FLOAT64).loss(theta)):
             return theta
         if isinstance(landscape, Problem):
-            rows = np.flatnonzero(~np.isfinite(landscape.evaluator(FLOAT64).residuals(theta)))
+            rows = np.flatnonzero(~np.isfinite(landscape.least_squares(FLOAT64).residuals(theta)))
             if len(rows):
                 raise InputError(
                     f"the model is not finite at the start: it overflows or is undefined in "
                     f"{rows_named(rows.tolist())}; give another start, or none"
                 )
-            row = np.abs(landscape.evaluator(FLOAT64).residuals(theta)).argmax()
+            row = np.abs(landscape.least_squares(FLOAT64).residuals(theta)).argmax()
             raise InputError(f"the loss overflows at the start, above all in {rows_named([int(row)])}")
     raise InputError("the loss is not finite at the start")
 

@@ -42,7 +42,7 @@ def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> U
     if not isinstance(landscape, Problem):
         return _unknown(names, "An objective has no data, so it has no standard errors.")
     with FLOAT64.working():
-        factor = triangle(landscape.evaluator(FLOAT64), theta)[:-1, :-1]
+        factor = triangle(landscape.least_squares(FLOAT64), theta)[:-1, :-1]
         if not np.isfinite(factor).all():
             return _unknown(names, "The Jacobian is not finite here, so there are no standard errors.")
         factor[:, _lost_in_rounding(landscape, theta, norm(factor.T))] = 0.0
@@ -85,7 +85,7 @@ def _lost_in_rounding(problem: Problem, theta: Floats, lengths: Floats) -> NDArr
 
 def _residual_norm(problem: Problem, theta: Floats) -> float:
     """In balls where the residuals are so small that float64 has few of their digits."""
-    r = problem.evaluator(FLOAT64).residuals(theta)
+    r = problem.least_squares(FLOAT64).residuals(theta)
     if norm(r) < 1e-9 * Rounding.of(problem).size and problem.rows * len(theta) <= MOST_WORK:
         r = problem.balls(40).residuals(theta).astype(float)
         if problem.weight_decay == 0:  # rounding θ to float64 leaves a part of r that a step would remove

@@ -22,7 +22,7 @@ from symcurv.arithmetic import EXACT, Arithmetic, Array
 from symcurv.arithmetic.base import symmetric_part
 from symcurv.errors import InputError, quoted
 from symcurv.models import Network, Problem
-from symcurv.models.evaluators import Block as Rows
+from symcurv.models.evaluators import RowBlock
 from symcurv.theory.generic import Derivatives, datum, output, phi, r, total
 from symcurv.theory.nodes import Setting, node_positions, read_setting, require_symbolic
 
@@ -140,7 +140,7 @@ def _on_data(setting: Setting, problem: Problem, positions: tuple[int, ...]) -> 
         moves = arithmetic.full((4, len(theta)), 0)
         moves[range(4), chosen] = arithmetic.number(1)
 
-        def outer_products(rows: Rows, theta: Array) -> tuple[Array]:
+        def outer_products(rows: RowBlock, theta: Array) -> tuple[Array]:
             columns = [rows.scaled(rows.model.series([theta, move], 1)[1]) for move in moves]  # of J
             return (arithmetic.gram(np.array(columns)),)
 
