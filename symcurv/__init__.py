@@ -3,7 +3,10 @@
 Names load on first use, so that `symcurv --help` or a float64 fit does not pay for z3 or Matplotlib.
 """
 
+import os
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING
 
 from symcurv.errors import InputError as InputError
@@ -47,6 +50,20 @@ _EXPORTS = {
     "spectra": ["Spectrum", "hessian_spectrum", "lowest_eigenpairs", "spectrum"],
 }
 _HOMES = {name: package for package, names in _EXPORTS.items() for name in names}
+
+
+class _CheckoutFinder:
+    """In a checkout, proofs/ and numerics/ lie beside this package. Only an install puts them inside."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in ("symcurv.proofs", "symcurv.numerics"):
+            return None
+        return PathFinder.find_spec(name, [os.path.dirname(__path__[0])])
+
+
+if not os.path.isdir(os.path.join(__path__[0], "proofs")):
+    sys.meta_path.insert(0, _CheckoutFinder)
 
 if not TYPE_CHECKING:
     __all__ = ["InputError", "theory", *_HOMES]

@@ -12,6 +12,7 @@ from symcurv.cli.fit import fit
 from symcurv.cli.reproduce import reproduce
 from symcurv.cli.verify import verify
 from symcurv.errors import InputError
+from symcurv.streams import command_streams
 
 app = typer.Typer(
     help="Prove, reproduce, fit and certify: curvature in least-squares and neural-network learning.",
@@ -25,8 +26,12 @@ for command in (verify, reproduce, fit, check):
 
 
 def main() -> None:
-    try:
-        app(prog_name="symcurv")
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    with command_streams():
+        try:
+            try:
+                app(prog_name="symcurv")
+            finally:
+                sys.stdout.flush()  # a full disk is an error like any other
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from symcurv.errors import InputError, quoted
-from symcurv.files import write_whole
+from symcurv.files import check_output, write_whole
 
 if TYPE_CHECKING:
     from symcurv.certificates import Certificate
@@ -62,7 +61,7 @@ def fit(
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
         terminal.console().print(*fit_summary.fit_for_terminal(data, result), sep="\n")
     proof = _certify(data, result, timeout) if certify else None
-    if certificate and proof:  # before printing, since a pipe may already be closed
+    if certificate and proof:
         write_whole(certificate, proof.to_json())
     if as_json:
         print(json.dumps(fit_summary.as_json(data, result, proof), indent=2, allow_nan=False))
@@ -71,7 +70,7 @@ def fit(
     if plot:
         from symcurv.reports import fit_figure, plots
 
-        with terminal.progress("Drawing"):
+        with terminal.progress("Drawing"), plots.default_style():
             plots.save(fit_figure.draw(data, result, proof), plot)
 
 
@@ -79,33 +78,11 @@ def _check_outputs(source: Path, plot: Path | None, certificate: Path | None) ->
     """Refuses before the work what would fail, or destroy something, after it."""
     from symcurv.reports.plots import format_of
 
-    taken = {"the data file": source}
-    for option, path in ("--plot", plot), ("--certificate", certificate):
-        if path is None:
-            continue
-        for role, other in taken.items():
-            if _same_file(path, other):
-                raise InputError(f"{option} {path} would overwrite {role}")
-        _check_writable(path)
-        taken[f"the {option} file"] = path
     if plot:
+        check_output(plot, {"the data file": source})
         format_of(plot)
-
-
-def _same_file(first: Path, second: Path) -> bool:
-    try:
-        return first.samefile(second)
-    except OSError:
-        return os.path.realpath(first) == os.path.realpath(second)
-
-
-def _check_writable(path: Path) -> None:
-    target = Path(os.path.realpath(path))
-    if os.path.lexists(target) and not target.is_file():
-        raise InputError(f"cannot write {path}: it is not a regular file")
-    folder = next(filter(os.path.lexists, target.parents))
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-        raise InputError(f"cannot write {path}: {folder} is not a folder that you can write to")
+    if certificate:
+        check_output(certificate, {"the data file": source, "the --plot file": plot})
 
 
 def _read_start(options: list[str]) -> dict[str, Any]:

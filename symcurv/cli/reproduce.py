@@ -3,6 +3,8 @@
 import json
 import pkgutil
 import runpy
+import sys
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +13,7 @@ import typer
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
+from symcurv.files import check_output
 
 if TYPE_CHECKING:
     from symcurv.reports.experiments import Experiment
@@ -40,7 +43,8 @@ def reproduce(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Run the papers' experiments, and say which results reproduce."""
-    experiments = _select(names or [])
+    with redirect_stdout(sys.stderr):  # what a user's script prints must not spoil the JSON
+        experiments = _select(names or [])
     if list_only:
         _print_list(experiments, as_json)
         return
@@ -48,6 +52,7 @@ def reproduce(
     from joblib import cpu_count
 
     from symcurv.reports.experiments import Settings
+    from symcurv.reports.plots import default_style
     from symcurv.reports.reproduction import Report, print_result
     from symcurv.reports.terminal import progress
 
@@ -57,10 +62,14 @@ def reproduce(
     for experiment in experiments:
         if experiment.read_data and data:
             experiment.read_data(data)
+    inputs = {"the data file": data} | {f"the script {name}": Path(name) for name in names or []}
+    for path in report.paths():
+        check_output(path, inputs)
     report.write_overview()
 
     for number, experiment in enumerate(experiments, 1):
-        with progress(f"{experiment.name} ({number} of {len(experiments)})", total=1) as advance:
+        title = f"{experiment.name} ({number} of {len(experiments)})"
+        with progress(title, total=1) as advance, redirect_stdout(sys.stderr), default_style():
             result = experiment.run(Settings(full, data, workers, advance))
             report.add(experiment, result)
         if not as_json:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from symcurv.errors import InputError, quoted
+from symcurv.files import check_output
 
 if TYPE_CHECKING:
     from symcurv.prover import Claim
@@ -36,6 +37,8 @@ def verify(
         raise InputError("--list checks nothing, so there is no --report to write")
     if report and report.exists() and not report.is_dir():
         raise InputError(f"--report takes a folder, but {report} is a file")
+    if report:
+        check_output(report / "verify.html", {f"the script {name}": Path(name) for name in names or []})
     results = []
     with contextlib.redirect_stdout(sys.stderr):  # what a user's script prints must not spoil the JSON
         claims, detailed = _selected(names or [])

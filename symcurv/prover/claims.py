@@ -12,6 +12,7 @@ from symcurv.prover.argument import Argument
 from symcurv.prover.constants import BITS
 from symcurv.prover.proving import Proof
 from symcurv.prover.steps import Evidence, Outcome, Role, Step, StepFailed, readable
+from symcurv.streams import command_streams
 
 DECLARED = "__claims__"
 _PROOF = {Role.PROOF: "no step proves anything"}
@@ -47,7 +48,8 @@ class Claim:
     def main(self) -> None:
         """For a script run on its own: print the result, and exit with status 1 if the claim failed."""
         result = self.run()
-        print(result)
+        with command_streams():
+            print(result)
         if not result.passed:
             sys.exit(1)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,13 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = PALETTE
 GREY = "#777777"
 FORMATS = ("png", "svg", "pdf")
+
+
+def default_style() -> AbstractContextManager[None]:
+    """Draw and render inside this. A user's matplotlibrc may ask for LaTeX, or for white text."""
+    from matplotlib import style
+
+    return style.context("default")
 
 
 def figure(

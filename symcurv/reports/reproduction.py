@@ -1,5 +1,6 @@
 """Finished experiments on the terminal, as JSON, and in a folder with a page and a Markdown summary."""
 
+import glob
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,6 +46,14 @@ class Report:
                 image = self.images[experiment.name, plot.name] = plots.render(plot.figure)
                 write_whole(self.folder / f"{experiment.name}-{plot.name}.png", image)
         self.write_overview()
+
+    def paths(self) -> list[Path]:
+        """The files that the run may write over. Its figures' names are not known until it has run."""
+        if self.folder is None:
+            return []
+        names = [experiment.name for experiment in self.planned]
+        figures = [path for name in names for path in self.folder.glob(f"{glob.escape(name)}-*.png")]
+        return [*(self.folder / file for file in (PAGE, SUMMARY, *(f"{n}.json" for n in names))), *figures]
 
     def write_overview(self) -> None:
         if self.folder is not None:

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Sequence
 
 from symcurv.errors import InputError, quoted
+from symcurv.tables import summaries
 from symcurv.tables.cells import Column, is_missing, is_number
 from symcurv.tables.layout import SEPARATORS, Table
 
@@ -22,12 +23,13 @@ def read_columns(table: Table, places: Sequence[int]) -> tuple[list[Column], lis
     """The columns at `places`, and notes on the rows that hold no data."""
     reader = _Reader(table, places)
     reader.read()
+    totals = reader.drop_summaries()
     columns = {k: Column(table.names[k], cells, reader.rows) for k, cells in reader.cells.items()}
     if 0 not in places:
         _refuse_commented_data(columns[0])
-    passed_over = ("as units", reader.units), ("as comments", reader.comments)
+    passed_over = ("as units", reader.units), ("as comments", reader.comments), ("as a summary", totals)
     notes = [f"Passed over {rows_in_words(rows)} {kind}." for kind, rows in passed_over if rows]
-    if reader.wrapped:  # two stray quotes, such as ditto marks, join the lines between them
+    if reader.wrapped:
         notes.append(f"A quoted cell runs over more than one line in {rows_in_words(reader.wrapped)}.")
     return [columns[k] for k in places], notes
 
@@ -42,6 +44,7 @@ class _Reader:
         self.units: list[int] = []
         self.comments: list[int] = []
         self.wrapped: list[int] = []
+        self._labels: dict[int, str] = {}  # those that name a summary, by index in `rows`
 
     def read(self) -> None:
         row = self._one_by_one(self._table.header_row, _FIRST_LINES)
@@ -53,6 +56,8 @@ class _Reader:
         cells, width = self._table.plain_cells(first, _BLOCK_LINES), len(self._table.names)
         if cells is None or not self.rows:
             return None
+        if self._may_hold_summary(first, _BLOCK_LINES) and summaries.summary_label(set(cells)):
+            return None
         for k, column in self.cells.items():
             column += cells[k::width]
         self.rows.extend(range(first, first + len(cells) // width))
@@ -60,14 +65,18 @@ class _Reader:
 
     def _one_by_one(self, first: int, count: int) -> int:
         """Returns the next row. A quoted cell may run on past the block."""
+        suspect = self._may_hold_summary(first, count)
         for row, cells in self._table.records(first):
             if row >= first + count:
                 return row
             if row != self._table.header_row:
-                self._take(row, cells)
+                self._take(row, cells, summaries.summary_label(cells) if suspect else None)
         return len(self._table.lines) + 1
 
-    def _take(self, row: int, cells: list[str]) -> None:
+    def _may_hold_summary(self, first: int, count: int) -> bool:
+        return summaries.may_hold_summary("".join(self._table.lines[first - 1 : first - 1 + count]))
+
+    def _take(self, row: int, cells: list[str], summary: str | None) -> None:
         shaped = self._fewest <= len(cells) <= len(self._table.names) or self._table.fits(cells)
         if cells[0].startswith(("#", "```")) and _is_comment(cells, self._places, shaped):
             self.comments.append(row)
@@ -77,10 +86,46 @@ class _Reader:
             self.units.append(row)
         else:
             self.rows.append(row)
+            if summary:
+                self._labels[len(self.rows) - 1] = summary
             if "\n" in "".join(cells):
+                self._refuse_swallowed_rows(row, cells)
                 self.wrapped.append(row)
             for k, column in self.cells.items():
                 column.append(cells[k])
+
+    def _refuse_swallowed_rows(self, row: int, cells: list[str]) -> None:
+        """Two quotes that stand alone, as ditto marks do, make one cell of the lines between them."""
+        separator = self._table.separator
+        if not any("\n" in cell and cell.startswith((separator, "\n", " ")) for cell in cells):
+            return
+        for inner in range(row + 1, row + 1 + "".join(cells).count("\n")):
+            parts = self._table.lines[inner - 1].split(None if separator == " " else separator)
+            if len(parts) >= self._fewest and all(is_number(parts[k]) for k in self._places):
+                raise InputError(
+                    f"row {inner} looks like data, but lies inside a quote that opens in row {row}. If the "
+                    "quotes are ditto marks, write out what they stand for"
+                )
+
+    def drop_summaries(self) -> list[int]:
+        """Removes those at the end, and returns their rows. One among the data is refused."""
+        labels = summaries.without_categories(self._labels, len(self.rows))
+        end = len(self.rows)
+        while labels and end and (end - 1 in labels or summaries.names_statistic(self._cells_of(end - 1))):
+            end -= 1
+        if not end or max(labels, default=-1) < end:
+            end = len(self.rows)
+        for index, label in labels.items():
+            if index < end and not any(is_missing(self.cells[k][index]) for k in self._places):
+                raise summaries.among_data(self.rows[index], label)
+        dropped = self.rows[end:].tolist()
+        del self.rows[end:]
+        for column in self.cells.values():
+            del column[end:]
+        return dropped
+
+    def _cells_of(self, index: int) -> list[str]:
+        return next(self._table.records(self.rows[index]))[1]
 
 
 def _fewest_cells(table: Table, places: Sequence[int]) -> int:

@@ -50,6 +50,14 @@ def remarks(table: Table, places: dict[str, int], model: Model) -> list[str]:
     return notes
 
 
+def no_inputs(table: Table, model: Model) -> InputError:
+    return InputError(
+        f"none of {listed(model.parameters)} is a column, so the model would be a constant: row "
+        f"{table.header_row} names {listed([name for name in table.names if name])}. Check the spelling; or, "
+        "if a constant is meant, give every parameter a --start"
+    )
+
+
 def unused(table: Table, places: dict[str, int]) -> list[str]:
     return [name for k, name in enumerate(table.names) if name and k not in places.values()]
 

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from symcurv.arithmetic import FLOAT64, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse
 from symcurv.models import Model, Problem
-from symcurv.tables import names
+from symcurv.tables import names, summaries
 from symcurv.tables.cells import MARKS, Column, read_numbers
 from symcurv.tables.columns import read_columns
 from symcurv.tables.layout import find_table, listed, read_lines
@@ -46,7 +48,7 @@ class Regression:
 
 
 def read_regression(
-    path: Path,
+    path: str | PathLike[str],
     formula: str,
     sigma: str | None = None,
     decimal: str | None = None,
@@ -55,21 +57,28 @@ def read_regression(
     """Names that match columns are inputs, and the rest are parameters. So are any named in `parameters`."""
     if decimal is not None and decimal not in MARKS:
         raise InputError(f"the decimal mark must be {' or '.join(MARKS)}; got {quoted(decimal)}")
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"the data file must be given by its path; got {type(path).__name__}")
     texts = split_outside_names(formula, "~")
     left, right = _sides(texts)
-    lines, weights = read_lines(path), [] if sigma is None else [sigma]
+    lines, weights = read_lines(Path(path)), [] if sigma is None else [sigma]
     with _about(path):
         table = find_table(lines, left.names, [*right.names, *weights])
         places = names.match(table, [*left.names, *weights], right.names, parameters)
         if all(name in places for name in right.names):
             raise InputError("the formula has no parameters: each name on its right side is a column")
         model = Model(right, [name for name in right.names if name in places])
+        if not model.inputs and len(right.names) > 1 and not set(right.names) <= set(parameters):
+            raise names.no_inputs(table, model)
         columns, notes = read_columns(table, list(places.values()))
         cells, rows, skipped = _complete_rows(columns, decimal)
         by_name = dict(zip(places, cells.T, strict=True))
         x = Numbers(cells[:, [list(places).index(name) for name in model.inputs]], "x")
         errors = None if sigma is None else _errors(by_name[sigma], table.names[places[sigma]], rows)
         problem = Problem(model, x, _response(left, by_name, rows), errors)
+        inputs = [problem.x.rearranged(itemgetter((..., k))) for k in range(len(model.inputs))]
+        responses = (Numbers(by_name[name], name) for name in left.names)
+        summaries.refuse_unlabelled_total(inputs, responses, int(rows[-1]))
     return Regression(
         problem=problem,
         left=texts[0],

@@ -55,8 +55,28 @@ def test_what_is_passed_over_is_noted(read):
     assert ["row 2" in notes[0], "row 3 as units" in notes[1], "row 5 as comments" in notes[2]] == [True] * 3
 
 
-def test_lines_joined_by_ditto_marks_are_noted(read):
-    assert "more than one line in row 3" in read('x,y,who\n1,2,Ann\n2,3,"\n3,4,"\n').notes[0]
+@pytest.mark.parametrize(
+    "content",
+    [
+        'x,y,who\n1,2,Ann\n2,3,"\n3,4,"\n',
+        'who,x,y\nAnn,1,2\n",2,3\n",3,4\n',
+        'x who y\n1 Ann 2\n2 " 3\n3 " 4\n',
+    ],
+)
+def test_ditto_marks_do_not_swallow_a_row(read, content):
+    with pytest.raises(InputError, match=r"row 4 looks like data.*ditto"):
+        read(content)
+
+
+def test_a_cell_of_several_lines_is_noted(read):
+    assert "more than one line in row 3" in read('x,y,who\n1,2,Ann\n2,3,"Bo\nand Cy"\n').notes[0]
+
+
+def test_the_path_may_be_text(tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN)
+    assert read_regression(str(tmp_path / "data.csv"), "y ~ a*x").problem.rows == 3
+    with pytest.raises(InputError, match="by its path"):
+        read_regression(None, "y ~ a*x")
 
 
 def test_rows_with_a_missing_value_are_counted_by_line(read):

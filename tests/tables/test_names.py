@@ -31,7 +31,7 @@ def test_case_is_not_folded_onto_text_or_for_a_name_with_a_start(read):
 
 
 def test_a_misspelt_column_is_pointed_out(read):
-    data = read("time,y\n1,2\n", "y ~ a*tme")
+    data = read("time,y\n1,2\n", "y ~ a*tme", parameters=["a", "tme"])
     assert roles(data) == ((), ("a", "tme"))
     assert "Did you mean the column 'time'" in data.notes[0]
 
@@ -61,3 +61,8 @@ def test_any_name_goes_in_backticks(read):
 def test_doubtful_names_are_refused(read, header, formula, options, cause):
     with pytest.raises(InputError, match=cause):
         read(f"{header}\n1,2,3\n", formula, **options)
+
+
+def test_a_formula_that_misses_every_column_is_refused(read):
+    with pytest.raises(InputError, match=r"none of 'K', 'Vm', 'conc' is a column.*'Conc\.'"):
+        read("Conc.,rate\n1,2\n", "rate ~ Vm*conc/(K + conc)")
