@@ -2,10 +2,11 @@
 
 # The order of the table: Mizutani and Dreyfus, then Satoh and Nakano, each as the paper goes.
 ORDER = """
-    weight-count hessian-split overlap-rank powell
+    weight-count hessian-split stagewise-backpropagation overlap-rank powell
     weight-positions block-one-datum block-overlap t-transform theorem-1
     block-rank theorem-2 theorem-3 theorem-4 theorem-5
-    example-1 example-1-line conjecture conjecture-sketch example-2 example-2-infinity example-2-line
+    example-1 example-1-line conjecture conjecture-distinct conjecture-sketch
+    example-2 example-2-infinity example-2-line
     separable-line example-3 zero-block saturation regularisation
     xor-origin xor-origin-saddle xor-descent xor-escape
     blum-stationary blum-s-zero blum-hessian blum-eigenvalues blum-indefinite blum-semidefinite blum-saddle

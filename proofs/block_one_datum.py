@@ -3,6 +3,7 @@
 from sympy import Matrix, eye, symbols
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT
 from symcurv.theory import EXACT, Derivatives, datum, overlap_block, phi, r, total
 
 p_j, p_k, v_0j, v_0k = weights = symbols("p_j p_k v_0j v_0k")
@@ -10,7 +11,7 @@ p_j, p_k, v_0j, v_0k = weights = symbols("p_j p_k v_0j v_0k")
 
 @sc.claim("block-one-datum", source="Mizutani & Dreyfus 2010, Eq. 7 and 9")
 def block_one_datum(argument: sc.Argument) -> None:
-    argument.assume("The output is linear.")
+    argument.assume(LINEAR_OUTPUT)
     # s_j, s_k and rest collect what the four weights do not move, in a network of any size.
     h_j, h_k = phi(v_0j + datum("s_j")), phi(v_0k + datum("s_k"))
     E = Derivatives(datum("rest") + p_j * h_j + p_k * h_k, weights)

@@ -3,6 +3,7 @@
 from sympy import Matrix, eye, sqrt, symbols
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT
 from symcurv.theory import SUMS, T, datum, overlap_block, phi, r, total
 
 SOURCE = "Mizutani & Dreyfus 2010"
@@ -13,6 +14,7 @@ b1, b2, c11, c12, c22, d1, d2 = p_j * B, p_k * B, p_j**2 * C, p_j * p_k * C, p_k
 @sc.claim("block-overlap", source=f"{SOURCE}, Eq. 10, 11 and 13")
 def block_overlap(argument: sc.Argument) -> None:
     """With v_j = v_k, the gradient and the Hessian block have the printed form."""
+    argument.assume(LINEAR_OUTPUT)
     block = overlap_block()  # derived from E, with a letter for each sum that appears
     h = phi(v_0 + datum("s"))
     dh, ddh = h.diff(v_0), h.diff(v_0, 2)
@@ -36,6 +38,7 @@ def block_overlap(argument: sc.Argument) -> None:
 @sc.claim("t-transform", source=f"{SOURCE}, Eq. 12")
 def t_transform(argument: sc.Argument) -> None:
     """T is orthogonal, and TᵀHT has the printed form."""
+    argument.assume(LINEAR_OUTPUT)
     signs = Matrix([[1, 0, 1, 0], [1, 0, -1, 0], [0, 1, 0, 1], [0, 1, 0, -1]])
     argument.equal("T as printed", T, signs / sqrt(2))
     argument.equal("TᵀT = I", T.T * T, eye(4))

@@ -29,7 +29,8 @@ def blum_hessian(argument: sc.Argument) -> None:
 
 @sc.claim("blum-eigenvalues", source=f"{SOURCE}, Eq. 19 and 20")
 def blum_eigenvalues(argument: sc.Argument) -> None:
-    """Eq. 19 gives the non-zero eigenvalues. For w ≠ 0, one is negative exactly when A + S < 0."""
+    """Eq. 19 gives the non-zero eigenvalues. One is negative exactly when A + S < 0."""
+    argument.assume("w ≠ 0, as at the end of Sec. 3.2. At w = 0 only one eigenvalue is not zero.")
     line = blum_line(L, w, off)
     argument.equal("the Hessian, in A and S", line.hessian, PRINTED.xreplace(DEFINITIONS))
     argument.prove("A is positive", DEFINITIONS[A] > 0)

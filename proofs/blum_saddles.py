@@ -13,7 +13,8 @@ t, y, w, Delta = symbols("t y w Delta")
 
 @sc.claim("blum-indefinite", source=SOURCE, uses=[SECOND_ORDER_TEST])
 def blum_indefinite(argument: sc.Argument) -> None:
-    """With L + w = 2, w ≠ 0 and off = 0.1, the Hessian is indefinite: the point is a strict saddle."""
+    """With L + w = 2 and off = 0.1, the Hessian is indefinite: the point is a strict saddle."""
+    argument.assume("w ≠ 0, as at the end of Sec. 3.2.")
     off = Rational(1, 10)
     on = 2 * sc.logistic(2) - off
     problem, line, point = examples.blum(on, off), [2 - w, w, 0, 0, 0], [1, 1, 0, 0, 0]
@@ -31,7 +32,8 @@ def blum_indefinite(argument: sc.Argument) -> None:
 
 @sc.claim("blum-saddle", source=SOURCE, uses=[TAYLOR])
 def blum_saddle(argument: sc.Argument) -> None:
-    """Every point of the line is a saddle, though a semidefinite Hessian cannot show it."""
+    """Every point of Blum's line is a saddle."""
+    argument.note("The paper cites this result. A semidefinite Hessian cannot show it; higher orders do.")
     argument.assume("Δ = ON − off > 0, and y = (ON + off)/2 lies in (0, 1)")
     problem, output = examples.blum(on=y + Delta / 2, off=y - Delta / 2), [y > 0, y < 1]
     c, depth = log(y / (1 - y)), Delta * y * (1 - y) / 8  # the line is L + w = c

@@ -23,21 +23,19 @@ def blum_stationary(argument: sc.Argument) -> None:
     argument.prove("the printed 0.5 is for ON − off = 1", half, given=[*output, on > off])
 
 
-@sc.claim("blum-s-zero", source=SOURCE, outcome="amended")
+@sc.claim("blum-s-zero", source=SOURCE)
 def blum_s_zero(argument: sc.Argument) -> None:
     """On Blum's line S = O."""
-    S = examples.blum(on, off).exact().residual_curvature(line)
+    argument.assume("ON = 1 and off = 0, as in this passage. Eq. 18 goes on to other targets, with S ≠ O.")
+    E = examples.blum(on, off).exact()
+    passage = [*output, off >= 0, off < on, on <= 1, Eq(E.loss(line), Rational(1, 2))]
+    argument.prove("no other targets in [0, 1] give its E = 0.5", Eq(on, 1) & Eq(off, 0), given=passage)
+    S = E.residual_curvature(line)
+    argument.equal("S = O", S.subs({y: Rational(1, 2), off: 0}), 0)
 
-    with argument.counterexample("With ON = 1, off = 0.5 and w = 1, S has the entry −3/1024."):
-        at = {y: Rational(3, 4), off: Rational(1, 2), w: 1}
-        argument.differ("S", S, 0, at=at, given=output)
-        argument.equal("that entry", S[3, 3].subs(at), Rational(-3, 1024))
-
-    with argument.correction("Given ON ≠ off, S = O exactly when ON + off = 1 or w = 0."):
-        vanishes = And(*(Eq(entry, 0, evaluate=False) for entry in set(S)))
-        argument.prove(
-            "when S = O", Equivalent(vanishes, Eq(on + off, 1) | Eq(w, 0)), given=[*output, Ne(on, off)]
-        )
+    vanishes = And(*(Eq(entry, 0, evaluate=False) for entry in set(S)))
+    in_general = Equivalent(vanishes, Eq(on + off, 1) | Eq(w, 0))
+    argument.prove("in general, just when ON + off = 1 or w = 0", in_general, given=[*output, Ne(on, off)])
 
 
 if __name__ == "__main__":

@@ -1,19 +1,20 @@
-"""Adding a node to a strict minimum with a positive definite Hessian and E > 0 lets E fall further."""
+"""At a minimum with a definite Hessian and E > 0, one more node in the second hidden layer can lower E."""
 
 from sympy import Matrix, Ne, Or, Rational, symbols
 
 import symcurv as sc
-from symcurv.prover.theorems import TAYLOR
+from symcurv.proofs.conjecture_distinct import SOURCE, USES, steep_node_lowers_the_error
 from symcurv.theory import Derivatives, datum, phi, r, total
 
 p, t, zeta, q, a, b, c = symbols("p t zeta q a b c")
 
 
-@sc.claim("conjecture", source="Mizutani & Dreyfus 2010, Sec. 2.3", uses=[TAYLOR], outcome="amended")
+@sc.claim("conjecture", source=SOURCE, uses=USES, outcome="amended")
 def conjecture(argument: sc.Argument) -> None:
     with argument.counterexample(
-        "A logistic 1-1-1-1 network with a linear output at θ = (0, 1, −1, 3, 0, 1), on x = −2..3 each taken "
-        "twice with targets f(x) ± 1. This is a strict minimum with E = 6, and no width does better."
+        "It fails if inputs repeat, as the paper's own never do. Take a logistic 1-1-1-1 network with a "
+        "linear output at θ = (0, 1, −1, 3, 0, 1), and x = −2..3 each twice, with targets f(x) ± 1. This is "
+        "a strict minimum with E = 6, and no width does better."
     ):
         net, theta, x = sc.MLP([1, 1, 1, 1], activation="logistic"), [0, 1, -1, 3, 0, 1], [*range(-2, 4)]
         f = sc.Problem(net, x, [0] * 6).exact().residuals(theta)
@@ -27,7 +28,16 @@ def conjecture(argument: sc.Argument) -> None:
         E = sum((output - target) ** 2 for output, target in zip(g + g, targets, strict=True)) / 2
         argument.equal("any function has E = 6 + Σ(g − f)²", E, 6 + (Matrix(g) - f).dot(Matrix(g) - f))
 
-    with argument.correction("It holds when some node's splitting matrix M = p Σ r φ'' z zᵀ is not zero."):
+    with argument.correction(
+        "It holds when the inputs are distinct and the nodes are logistic or tanh, though the new weights "
+        "may be large: see conjecture-distinct."
+    ):
+        steep_node_lowers_the_error(argument)
+
+    with argument.correction(
+        "For any φ and any data, with a linear output, it holds when some node's splitting matrix "
+        "M = p Σ r φ'' z zᵀ is not zero. Splitting that node then gives a direction of negative curvature."
+    ):
         # The node's two copies share p, and their incoming weights move apart along u.
         net_input, zu = datum("zv"), datum("zu")
         copies = zeta * phi(net_input + (1 - zeta) * t * zu) + (1 - zeta) * phi(net_input - zeta * t * zu)

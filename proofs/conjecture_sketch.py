@@ -1,28 +1,30 @@
 """At a minimum with a definite Hessian, a duplicate node with p_k = 0 makes the Hessian indefinite."""
 
-from sympy import Eq, Function, Lambda, Rational, eye, symbols, zeros
+from sympy import Eq, Function, eye, symbols, zeros
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT, colliding_minimum
 from symcurv.prover.theorems import SYLVESTER_INERTIA
 from symcurv.theory import EXACT, Derivatives, d, r, split, total
 
-SOURCE, USES = "Mizutani & Dreyfus 2010, Sec. 2.3", [SYLVESTER_INERTIA]
-p, p_k, u, z, e = symbols("p p_k u z e")
+SOURCE, USES = "Mizutani & Dreyfus 2010, Sec. 2.3, Sketch of Proof", [SYLVESTER_INERTIA]
+p, p_k, u, e = symbols("p p_k u e")
 v, v_k = symbols("v_1:3"), symbols("v_k1:3")
 
 
 @sc.claim("conjecture-sketch", source=SOURCE, uses=USES, outcome="refuted")
 def conjecture_sketch(argument: sc.Argument) -> None:
-    with argument.counterexample("A 1-1-1-1 network with φ = z + z³ and E = 6 keeps a semidefinite Hessian."):
-        network, theta = sc.MLP([1, 1, 1, 1], activation=Lambda(z, z + z**3)), [0, 1, -1, 1, 0, 1]
-        x = [Rational(n, 2) for n in range(-2, 4)] * 2
-        f = sc.Problem(network, x, [0] * 12).exact().residuals(theta)
-        problem = sc.Problem(network, x, [f[n] + (1 if n < 6 else -1) for n in range(12)])
-        E, wide = problem.exact(), split(problem, theta, zeta=1, arithmetic=EXACT)
-        argument.equal("E = 6 and ∇E = 0", [E.loss(theta), *E.gradient(theta)], [6, 0, 0, 0, 0, 0, 0])
-        argument.prove("∇²E is definite", sc.positive_semidefinite(E.hessian(theta) - eye(6) / 10**6))
-        H = wide.problem.exact().hessian(wide.theta)
-        argument.refute("the new Hessian is not indefinite", sc.indefinite(H))
+    argument.assume(LINEAR_OUTPUT)
+    with argument.counterexample(
+        "The paper calls its sketch incomplete, but this step fails at every such minimum. One instance is a "
+        "logistic 2-1-1-1 network on nine distinct inputs, with E = 0.1."
+    ):
+        problem, theta = colliding_minimum()
+        minimum = argument.certify("θ is a strict minimum", problem, theta, "strict_minimum")
+        argument.inertia("its Hessian is positive definite", minimum.hessian, positive=7)
+        wide = split(problem, theta, zeta=1, arithmetic=EXACT)
+        S = wide.problem.exact().residual_curvature(wide.theta)
+        argument.equal("with the duplicate S = O, so the Hessian is the semidefinite JᵀJ", S, 0)
 
     with argument.correction("There e = 0, and the new Hessian is positive semidefinite with nullity I + 2."):
         argument.note("One direction moves v_j and v_k within a plane, and the other weights along a line u.")

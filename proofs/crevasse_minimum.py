@@ -15,8 +15,11 @@ SPECTRA = {
 }
 
 
-@sc.claim("crevasse-minimum", source="Satoh & Nakano 2012, Sec. IV-A", uses=[KRAWCZYK, SECOND_ORDER_TEST])
+@sc.claim(
+    "crevasse-minimum", source="Satoh & Nakano 2012, Sec. IV-A", uses=[KRAWCZYK, SECOND_ORDER_TEST], ours=True
+)
 def crevasse_minimum(argument: sc.Argument) -> None:
+    argument.note("The paper's sample of inputs is not published, so these are ours.")
     argument.size("500 inputs from numpy.random.default_rng, with the seeds 0, 1, 4 and 5")
     argument.note("The targets are rounded to float64, so the minimum is near the true weights, not at them.")
     for seed, (lowest, condition) in SPECTRA.items():

@@ -16,6 +16,7 @@ inside, outside = zeta * (1 - zeta) > 0, zeta * (1 - zeta) < 0
     "example-1-line",
     source="Mizutani & Dreyfus 2010, Example 1",
     uses=[MORSE_BOTT, SYLVESTER_CRITERION, SECOND_ORDER_TEST, TAYLOR],
+    ours=True,
 )
 def example_1_line(argument: sc.Argument) -> None:
     cases = {1: (inside, outside, "nonstrict_minimum", -3), 2: (outside, inside, "saddle", 3)}

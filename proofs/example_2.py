@@ -42,19 +42,19 @@ def example_2(argument: sc.Argument) -> None:
 
 @sc.claim("example-2-infinity", source=SOURCE)
 def example_2_infinity(argument: sc.Argument) -> None:
-    """With p at its best, E tends to 3/4 as v → ±∞. Only v → −∞ attracts."""
+    """E has an attractor at infinite v: with p at its best, it falls to 3/4 as v → −∞."""
     E, best = error_and_best_p()
     profile, limit = E.subs(p, best), Rational(3, 4)
     argument.prove("the best p is a minimum", E.diff(p, 2) > 0, given=[g > 0])
     argument.prove("E → 3/4 as g → 0", (profile - limit) ** 2 <= 4 * g**2, given=[g > 0])
     argument.prove("E → 3/4 as g → ∞", (profile - limit) ** 2 <= 4 / g**2, given=[g > 0])
     argument.prove("E falls as v → −∞", profile.diff(g) > 0, given=[g > 0, g < 0.3])
-    argument.prove("E rises as v → +∞", profile.diff(g) > 0, given=[g > 1.5])
+    argument.prove("the other end repels: E rises as v → +∞", profile.diff(g) > 0, given=[g > 1.5])
 
 
 @sc.claim("example-2-line", source=SOURCE, uses=[KRAWCZYK, MORSE_BOTT])
 def example_2_line(argument: sc.Argument) -> None:
-    """Splitting the minimum's node gives a non-strict minimum at ζ = ½, and an indefinite Hessian at −1.5."""
+    """Splitting the minimum's node gives a semidefinite Hessian at ζ = ½, and an indefinite one at −1.5."""
     small, wide = examples.example_2(), examples.example_2(units=2)
     along_p, along_v = small.exact().gradient([p, log(g)])
     gradient = wide.exact().gradient([zeta * p, (1 - zeta) * p, log(g), log(g)])
@@ -66,7 +66,11 @@ def example_2_line(argument: sc.Argument) -> None:
     argument.inertia("ζ = ½: ∇²E is definite across the line", middle[1:, 1:], positive=3)
     half = Fraction(MINIMUM[0]) / 2
     argument.certify(
-        "so it is a minimum", wide, [half, half, MINIMUM[1], MINIMUM[1]], "nonstrict_minimum", near=True
+        "more than the paper says: it is a minimum",
+        wide,
+        [half, half, MINIMUM[1], MINIMUM[1]],
+        "nonstrict_minimum",
+        near=True,
     )
 
     beyond = wide.balls().hessian([-3 * P / 2, 5 * P / 2, V, V])

@@ -14,7 +14,8 @@ P0, P2 = "-12.9464803391532195884106361505", "55.0918574889168865670610932404"
 
 @sc.claim("gori-tesi-point", source="Mizutani & Dreyfus 2010, Sec. 3.3", uses=[SYLVESTER_INERTIA])
 def gori_tesi_point(argument: sc.Argument) -> None:
-    argument.assume("0 < off < (2 ON + off)/3 < 1. The logits of these two are called low and high.")
+    argument.assume("0 < off < ON and 2 ON + off < 3, so that the printed system has finite logits.")
+    argument.note("The logits of off and of (2 ON + off)/3 are called low and high.")
     theta, targets = examples.gori_tesi_point(on, off), Matrix([on, on, off, off, off])
     E, net = (examples.gori_tesi(5, on, off, output).exact() for output in ("logistic", "linear"))
     argument.equal("p* solves the printed system", net.residuals(theta) + targets, [high] * 3 + [low] * 2)

@@ -28,14 +28,15 @@ def corrected(rows: int, b: Function = bump) -> Expr:
 
 @sc.claim("gori-tesi-q", source=SOURCE, outcome="refuted")
 def gori_tesi_q(argument: sc.Argument) -> None:
-    """For three data, q(η) = (φ(½ + η) + φ(½ − η))² − 4φ(½)²."""
+    """For three data with targets 1 and 0, q(η) = (φ(½ + η) + φ(½ − η))² − 4φ(½)²."""
     printed = (phi(half + eta) + phi(half - eta)) ** 2 - 4 * phi(half) ** 2
     with argument.counterexample("The printed q omits the output sigmoid, and is wrong at η = 1."):
         argument.differ("q(1)", q(3), printed, at={eta: 1})
         argument.equal("it is q for a linear output", q(3, "linear"), printed)
 
     fixed = (
-        "With b(u) = φ(u + ½) − φ(u − ½), q = φ(b(η))² − φ(b(0))². Five data add φ(−b(1 − η))² − φ(−b(1))²."
+        "With b(u) = φ(u + ½) − φ(u − ½), q = φ(b(η))² − φ(b(0))². Five data add φ(−b(1 − η))² − φ(−b(1))². "
+        "The Claim that q falls stands: see gori-tesi-monotone."
     )
     with argument.correction(fixed):
         argument.equal("three data", q(3), corrected(3))
@@ -45,6 +46,7 @@ def gori_tesi_q(argument: sc.Argument) -> None:
 @sc.claim("gori-tesi-monotone", source=SOURCE, uses=[MEAN_VALUE])
 def gori_tesi_monotone(argument: sc.Argument) -> None:
     """E falls along the whole segment from θ_init to θ_sol, for three and for five data."""
+    argument.assume("ON = 1 and off = 0, as in the paper's proof.")
     argument.equal("q, through b(u) = φ(u + ½) − φ(u − ½)", [q(3), q(5)], [corrected(3), corrected(5)])
     argument.prove("b falls for u > 0", bump(u).diff(u) < 0, given=[u > 0])
     argument.equal("b'(0) = 0", bump(u).diff(u).subs(u, 0), 0)

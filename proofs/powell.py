@@ -8,9 +8,10 @@ from symcurv.theory import examples
 x, y, squares, slope, step = symbols("x y squares slope step")
 
 
-@sc.claim("powell", source="Mizutani & Dreyfus 2010, Sec. 1, after Powell 1970")
+@sc.claim("powell", source="Mizutani & Dreyfus 2010, Sec. 1, after Powell 1970", ours=True)
 def powell(argument: sc.Argument) -> None:
-    argument.assume("Powell's example in its usual form: r = (x, 10x/(x + 0.1) + 2y²).")
+    argument.note("The paper cites Powell's example without printing it.")
+    argument.assume("The example in its usual form: r = (x, 10x/(x + 0.1) + 2y²).")
     E = examples.powell().exact()
     r, J, g = E.residuals([x, y]), E.jacobian([x, y]), E.gradient([x, y])
     direction = -J.adjugate() * r / J.det()

@@ -9,6 +9,7 @@ x, w, s = symbols("x w s")
 
 @sc.claim("product-unit", source="Satoh & Nakano 2012, Eq. 14")
 def product_unit(argument: sc.Argument) -> None:
+    argument.assume("The inputs are positive, as in the paper's data.")
     argument.note("By induction on K: the empty product is exp(0), and s is the sum so far.")
     argument.equal("one more factor", exp(s) * x**w, exp(s + w * log(x)), given=[x > 0])
 

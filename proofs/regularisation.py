@@ -10,7 +10,10 @@ mu, lowest, other = symbols("mu lambda_min lambda")
 
 
 @sc.claim(
-    "regularisation", source="Mizutani & Dreyfus 2010, Sec. 2.3", uses=[SPECTRAL_THEOREM], outcome="refuted"
+    "regularisation",
+    source="Mizutani & Dreyfus 2010, Sec. 2.3, at its end",
+    uses=[SPECTRAL_THEOREM],
+    outcome="refuted",
 )
 def regularisation(argument: sc.Argument) -> None:
     with argument.counterexample("Example 1, set 2, at θ = (1, 1, 0, 0) stays indefinite with μ = 1."):

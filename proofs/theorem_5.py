@@ -3,6 +3,7 @@
 from sympy import Gt, Matrix, Ne, Rational, diag, symbols
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT
 from symcurv.prover.theorems import CAUCHY_INTERLACING, SYLVESTER_INERTIA
 from symcurv.theory import Derivatives, datum, overlap_block
 
@@ -13,6 +14,8 @@ a, B, C, D, e, gamma, p, p0, zeta = symbols("a B C D e gamma p p0 zeta")
     "theorem-5", source="Mizutani & Dreyfus 2010, Sec. 2.3", uses=[SYLVESTER_INERTIA, CAUCHY_INTERLACING]
 )
 def theorem_5(argument: sc.Argument) -> None:
+    argument.assume(LINEAR_OUTPUT)
+    argument.assume("a > 0, for the block H. The whole Hessian needs only the threshold p0 of Eq. 1.")
     block = overlap_block(outgoing=(2 * zeta * p, 2 * (1 - zeta) * p))
     H = block.hessian.subs(e, 0)
     argument.equal("g = 0 for every ζ", block.gradient.subs({e: 0, gamma: 0}), 0)

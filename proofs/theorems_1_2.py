@@ -3,6 +3,7 @@
 from sympy import Matrix, Ne, eye, sqrt, symbols
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT
 from symcurv.prover.theorems import CAUCHY_INTERLACING
 from symcurv.theory import T, overlap_block
 
@@ -13,6 +14,7 @@ D, e, gamma, p, lam = symbols("D e gamma p lambda")
 @sc.claim("theorem-1", source=f"{SOURCE}, Sec. 2.2", uses=[CAUCHY_INTERLACING])
 def theorem_1(argument: sc.Argument) -> None:
     """With v_j = v_k and e ≠ 0, the block H and the whole Hessian are indefinite."""
+    argument.assume(LINEAR_OUTPUT)
     corner = (T.T * overlap_block().hessian * T)[2:, 2:].expand()
     tau = corner[1, 1]
     low, high = (tau - sqrt(tau**2 + 4 * e**2)) / 2, (tau + sqrt(tau**2 + 4 * e**2)) / 2
@@ -26,6 +28,7 @@ def theorem_1(argument: sc.Argument) -> None:
 @sc.claim("theorem-2", source=f"{SOURCE}, Sec. 2.3", uses=[CAUCHY_INTERLACING])
 def theorem_2(argument: sc.Argument) -> None:
     """With p_j = p_k too, H has the eigenvalues (d ± √(d² + 4e²))/2 of S, of opposite signs if e ≠ 0."""
+    argument.assume(LINEAR_OUTPUT)
     block, d = overlap_block(outgoing=(p, p)), p * D
     transformed = T.T * block.hessian * T
     low, high = (d - sqrt(d**2 + 4 * e**2)) / 2, (d + sqrt(d**2 + 4 * e**2)) / 2
@@ -37,9 +40,10 @@ def theorem_2(argument: sc.Argument) -> None:
     argument.prove("they differ in sign", (low < 0) & (high > 0), given=[Ne(e, 0)])
     argument.note("By interlacing, ∇²E is indefinite too.")
 
+    argument.assume('p ≠ 0, for the aside "e ≠ 0, hence ∇E ≠ 0" alone. Theorem 3 treats p = 0.')
     slope = block.gradient.dot(block.gradient)
-    argument.prove('"e ≠ 0, hence ∇E ≠ 0" holds if p ≠ 0', slope > 0, given=[Ne(e, 0), Ne(p, 0)])
-    argument.refute("but not if p = 0", slope > 0, at={p: 0, gamma: 0, e: 1}, given=[Ne(e, 0)])
+    argument.prove("the aside holds", slope > 0, given=[Ne(e, 0), Ne(p, 0)])
+    argument.refute("and needs p ≠ 0", slope > 0, at={p: 0, gamma: 0, e: 1}, given=[Ne(e, 0)])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from sympy import Abs, Gt, Lambda, Matrix, Ne, Rational, symbols
 
 import symcurv as sc
+from symcurv.proofs._shared import LINEAR_OUTPUT
 from symcurv.prover.theorems import CAUCHY_INTERLACING, SECOND_ORDER_TEST
 from symcurv.theory import Derivatives, T, datum, overlap_block
 
@@ -13,6 +14,7 @@ a, D, e, p, p0, z = symbols("a D e p p0 z")
 @sc.claim("theorem-3", source=SOURCE, uses=USES)
 def theorem_3(argument: sc.Argument) -> None:
     """A stationary point with v_j = v_k, p = 0 and e ≠ 0 is a saddle."""
+    argument.assume(LINEAR_OUTPUT)
     block = overlap_block(outgoing=(0, 0))
     corner = (T.T * block.hessian * T)[2:, 2:]
 
@@ -24,6 +26,7 @@ def theorem_3(argument: sc.Argument) -> None:
 @sc.claim("theorem-4", source=SOURCE, uses=USES)
 def theorem_4(argument: sc.Argument) -> None:
     """A stationary point with v_j = v_k, p_j = p_k, e = 0 and d < 0 is a saddle."""
+    argument.assume(LINEAR_OUTPUT)
     argument.note("The printed proof uses Theorem 2, which needs e ≠ 0. This one does not.")
     H, d, apart = overlap_block(outgoing=(p, p)).hessian.subs(e, 0), p * D, T[:, 3]
     argument.equal("d is an eigenvalue of H", H * apart, d * apart)

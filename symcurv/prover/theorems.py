@@ -5,6 +5,8 @@ CAUCHY_INTERLACING = (
     "submatrix"
 )
 CAUCHY_SCHWARZ = "Cauchy-Schwarz: (Σ a b)² ≤ (Σ a²)(Σ b²)"
+CONTINUITY = "Continuity: a continuous function that is below a bound at a point is below it nearby"
+HYPERPLANES = "Finitely many hyperplanes do not fill a space, so some direction tells distinct points apart"
 IDENTITY_THEOREM = "Identity theorem: an analytic function that is not zero everywhere is zero almost nowhere"
 INTERMEDIATE_VALUE = "Intermediate value theorem: a continuous function that changes sign has a zero"
 KRAWCZYK = "Krawczyk: if the Krawczyk operator maps a box into its interior, the box holds exactly one zero"

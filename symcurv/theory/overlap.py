@@ -38,7 +38,7 @@ T = sympy.ImmutableMatrix.hstack(*(move.normalized() for move in _MOVES)).as_imm
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class OverlapBlock:
     """E's derivatives in four weights: SymPy matrices if exact, otherwise arrays."""
 
     gradient: Any
@@ -82,7 +82,7 @@ def overlap_block(
     arithmetic: Arithmetic | None = None,
     *,
     outgoing: Sequence[object] | None = None,
-) -> Block:
+) -> OverlapBlock:
     """The block of two nodes' output weights and first incoming weights (their thresholds, if they have any).
 
     With no problem, it is the block of any two overlapping nodes, in the letters of `SUMS`; `outgoing` can
@@ -102,17 +102,17 @@ def overlap_block(
         parts = _on_any_data(setting, positions)
     else:
         parts = _on_data(setting, setting.problem, positions)
-    return Block(*parts, positions, len(setting.theta), setting.arithmetic)
+    return OverlapBlock(*parts, positions, len(setting.theta), setting.arithmetic)
 
 
 Parts = tuple[Any, Any, Any, Any]
 
 
 @cache
-def _in_letters(p_j: Any, p_k: Any) -> Block:
+def _in_letters(p_j: Any, p_k: Any) -> OverlapBlock:
     letters = {value: letter for letter, value in SUMS.items()} | {_P_J: p_j, _P_K: p_k}
     gradient, hessian, gauss_newton, curvature = (part.xreplace(letters) for part in _overlapping())
-    return Block(gradient, hessian, gauss_newton, curvature, (0, 1, 2, 3), 4, EXACT)
+    return OverlapBlock(gradient, hessian, gauss_newton, curvature, (0, 1, 2, 3), 4, EXACT)
 
 
 @cache

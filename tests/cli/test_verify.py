@@ -54,7 +54,7 @@ def test_listing_checks_nothing(command, script):
 
 
 def test_an_id_shows_steps_hypotheses_theorems_and_errata(command):
-    status, out, _ = command("verify", "theorem-1", "xor-origin")
+    status, out, _ = command("verify", "theorem-1", "xor-escape")
     assert status == 0
     for part in ("Cauchy interlacing", "given e ≠ 0", "counterexample:", "correction:", "2 of 2 passed"):
         assert part in out

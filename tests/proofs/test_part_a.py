@@ -9,9 +9,10 @@ HOLDS = """
     weight-count hessian-split overlap-rank block-one-datum block-overlap t-transform
     theorem-1 theorem-2 theorem-3 theorem-4 theorem-5 separable-line example-1 example-3 saturation
     blum-stationary blum-hessian blum-eigenvalues blum-semidefinite gori-tesi-monotone
-    reducible-maps singular-gamma product-unit
+    reducible-maps singular-gamma product-unit block-rank zero-block xor-origin blum-s-zero cubic-step
+    stagewise-backpropagation
 """
-AMENDED = "block-rank zero-block xor-origin blum-s-zero singular-alpha-beta cubic-step"
+AMENDED = "singular-alpha-beta"
 REFUTED = "weight-positions conjecture-sketch regularisation gori-tesi-q strict-minimum-definite"
 OUTCOMES = {
     claim_id: outcome
@@ -26,6 +27,7 @@ MUTATIONS = [
     ("weight-positions", "at={I: 2, j: 1}", "at={I: 3, j: 2}"),
     ("hessian-split", "+ total(r * curvature)", "- total(r * curvature)"),
     ("hessian-split", "total(r * slope)", "total(slope)"),
+    ("stagewise-backpropagation", "Matrix([1, *outputs])", "Matrix([*outputs, 1])"),
     ("overlap-rank", "at={v_j: v, v_k: v}", "at={v_j: v}"),
     ("overlap-rank", "p_k, -p_j", "p_j, -p_k"),
     ("block-one-datum", "ddk * p_k", "ddk * p_j"),
@@ -34,6 +36,7 @@ MUTATIONS = [
     ("block-overlap", "[0, e, 0, d2]", "[0, e, 0, d1]"),
     ("block-overlap", "p**2 * C", "p * C"),
     ("block-rank", ", a * C >= B**2]", "]"),
+    ("block-rank", "[Ne(p, 0), a * C > B**2]", "[a * C > B**2]"),
     ("block-rank", "[1, 1, p, p]", "[1, 1, p, -p]"),
     ("t-transform", "c11 - c22 + d1 - d2", "c11 - c22 + d1 + d2"),
     ("t-transform", "signs / sqrt(2)", "signs / 2"),
@@ -48,7 +51,7 @@ MUTATIONS = [
     ("theorem-4", "E.loss(theta) <=", "E.loss(theta) >="),
     ("theorem-5", "2 * p * D * zeta * (1 - zeta)", "2 * p * D * zeta * (1 + zeta)"),
     ("theorem-5", "given=[Ne(p, 0), Ne(D, 0)]", "given=[Ne(p, 0)]"),
-    ("conjecture-sketch", "n < 6", "n < 5"),
+    ("conjecture-sketch", "positive=7", "positive=6, zero=1"),
     ("conjecture-sketch", "merge[0, 4] = 1", "merge[0, 4] = -1"),
     ("conjecture-sketch", ", p**2 > 0]", "]"),
     ("separable-line", "[2 * v, 2 * p]", "[2 * v, p]"),
@@ -59,16 +62,21 @@ MUTATIONS = [
     ("example-3", ", given=[Ne(star, 0)]", ""),
     ("zero-block", "[[0, b], [b, c]]", "[[1, b], [b, c]]"),
     ("zero-block", "[0, 0, 0, 1, 0, 0, 0, 0, 0, 0]", "[0, 0, 1, 1, 0, 0, 0, 0, 0, 0]"),
-    ("saturation", """("phi'", "phi''")""", """("phi'",)"""),
-    ("saturation", "h.dot([p0, p_j, p_k])", 'smooth("psi")(h.dot([p0, p_j, p_k]))'),
-    ("saturation", "cosh(u))", "cosh(2 * u))"),
+    ("saturation", "Derivatives(p * phi(n),", 'Derivatives(smooth("psi")(p * phi(n)),'),
+    ("saturation", "(tanh(u), -1)", "(tanh(u), 0)"),
+    ("saturation", "<= B**3 * K for", "<= B**3 for"),
+    ("saturation", "K * Abs(limit) >= 2 * B, ", ""),
+    ("saturation", "Abs(bend) * K**3", "Abs(bend) * K"),
+    ("saturation", "K**3 / (K + 1), K**2,", "K**2 / (K + 1), K,"),
     ("regularisation", "hessian(E, theta) + 2 * mu", "hessian(E, theta) + mu"),
     ("regularisation", "2 * mu >= -lowest", "mu >= -lowest"),
     ("regularisation", "(after), at={mu: 1}", "(after), at={mu: 3}"),
     ("xor-origin", "Rational(3, 8)", "Rational(3, 4)"),
-    ("xor-origin", "off: Rational(1, 10)", "off: 0"),
+    ("xor-origin", "Eq(on + off, 1)", "Eq(on - off, 1)"),
     ("blum-stationary", "2 * y - off", "2 * y + off"),
     ("blum-stationary", "(on - off) ** 2 / 2", "(on - off) ** 2"),
+    ("blum-s-zero", "y: Rational(1, 2), off: 0", "y: Rational(3, 4), off: 0"),
+    ("blum-s-zero", "on <= 1, ", ""),
     ("blum-s-zero", " | Eq(w, 0)", ""),
     ("blum-s-zero", ", Ne(on, off)]", "]"),
     ("blum-hessian", "(3 * A + S)", "(3 * A - S)"),
@@ -86,6 +94,7 @@ MUTATIONS = [
     ("gori-tesi-monotone", "[slope(eta) < 0, slope(1 - eta) <= 0]", "[slope(eta) < 0]"),
     ("gori-tesi-monotone", '"0.0335"', '"-0.0335"'),
     ("strict-minimum-definite", "[1, 1, -1]", "[1, 1, 1]"),
+    ("strict-minimum-definite", "[*near, Ne(g, 2)]", "near"),
     ("strict-minimum-definite", ", 2 * M * t < -curvature]", "]"),
     ("reducible-maps", "u0 - w1 * phi(w10)", "u0 + w1 * phi(w10)"),
     ("reducible-maps", "output(network, theta)", "output(network, [0, *theta[1:]])"),
@@ -108,6 +117,19 @@ def test_outcome(claim_id, proved_outcome):
 @pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation[0])
 def test_a_corrupted_proof_is_rejected(mutation, assert_rejected):
     assert_rejected(*mutation)
+
+
+def test_only_our_own_results_are_marked_as_ours(claims):
+    assert {claim.id for claim in claims.values() if claim.ours} == {
+        *("stagewise-backpropagation", "powell", "example-1-line", "conjecture-distinct"),
+        *("gori-tesi-minimum", "crevasse-minimum"),
+    }
+
+
+@pytest.mark.parametrize("claim_id", ["block-rank", "zero-block", "xor-origin", "blum-s-zero", "cubic-step"])
+def test_a_corner_case_is_an_assumption_and_no_erratum(claim_id, claims):
+    result = claims[claim_id].run()
+    assert result.assumptions and not result.counterexamples
 
 
 def test_no_claim_lacks_a_mutation(claims, mutated_ids):

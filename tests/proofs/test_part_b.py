@@ -4,6 +4,7 @@ import pytest
 
 OUTCOMES = {
     "conjecture": "amended",
+    "conjecture-distinct": "holds",
     "example-1-line": "holds",
     "example-2": "holds",
     "example-2-infinity": "holds",
@@ -21,6 +22,11 @@ MUTATIONS = [
     ("conjecture", "[0, zeta * (1 - zeta) * uMu]", "[0, zeta * (1 + zeta) * uMu]"),
     ("conjecture", ", [1, 1]))", "))"),
     ("conjecture", ", given=[Ne(q, 0)]", ""),
+    ("conjecture-distinct", "(a < a_next))", "(a <= a_next))"),
+    ("conjecture-distinct", ", Ne(miss, 0)]", "]"),
+    ("conjecture-distinct", "at={q: 0}", "at={q: 1}"),
+    ("conjecture-distinct", "0, 1, epsilon]", "0, 1, 0]"),
+    ("conjecture-distinct", "for n in range(10)", "for n in range(11)"),
     ("example-1-line", '"nonstrict_minimum", -3', '"strict_minimum", -3'),
     ("example-1-line", '"saddle", 3', '"saddle", -3'),
     ("example-1-line", "zeta * (1 - zeta) > 0", "zeta * (1 - zeta) >= 0"),

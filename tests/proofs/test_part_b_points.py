@@ -4,7 +4,7 @@ import pytest
 
 OUTCOMES = {
     "gori-tesi-point": "holds",
-    "gori-tesi-minimum": "refuted",
+    "gori-tesi-minimum": "holds",
     "gori-tesi-rank": "refuted",
     "gori-tesi-direction": "holds",
     "powell": "holds",

@@ -13,10 +13,15 @@ The statements of the two papers that do not hold as printed:
 - Mizutani & Dreyfus, "An analysis on negative curvature induced by singularity in multi-layer neural-network learning"
 - Satoh & Nakano, "Eigen Vector Descent and Line Search for Multilayer Perceptron"
 
-**Amended** is a general statement that fails on some case its wording covers, and holds with an added hypothesis.
-**Refuted** is a formula, a step of a proof or a named instance that is false. Every counterexample here is checked and
-every correction proved: `symcurv verify ID` shows the steps. `python tests/prover/test_errata.py` writes this page from
-the proofs, and a test fails if the two differ.
+**One rule for corner cases.** A paper is read as its authors meant it. Its standing assumptions, the setting of the
+passage and any non-degeneracy that it plainly takes for granted count as given. A statement that is true under them
+holds, and `symcurv verify ID` shows what was taken as given. A result that `verify` marks as ours is not the paper's
+statement, and is never an erratum.
+
+**Amended** is a general statement that still fails on some case its wording covers, and holds with an added hypothesis.
+**Refuted** is a printed formula, a step of a proof or a named instance that is false. Every counterexample here is checked
+and every correction proved. `python tests/prover/test_errata.py` writes this page from the proofs, and a test fails if the
+two differ.
 """  # noqa: E501
 
 
@@ -46,6 +51,13 @@ def page():
 
 def test_the_errata_page_is_in_step_with_the_proofs():
     assert PAGE.read_text(encoding="utf-8") == page(), "run python tests/prover/test_errata.py"
+
+
+def test_the_readme_counts_the_claims_and_the_errata():
+    readme = " ".join((PAGE.parents[1] / "README.md").read_text(encoding="utf-8").split())
+    theirs = [claim for claim in shipped_claims() if not claim.ours]
+    assert f"check {len(theirs)} claims of two papers" in readme
+    assert f"[{sum(claim.outcome != 'holds' for claim in theirs)} that need correcting]" in readme
 
 
 if __name__ == "__main__":
