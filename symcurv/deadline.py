@@ -11,15 +11,12 @@ from collections.abc import Callable
 from numbers import Real
 from typing import TypeVar
 
-import mpmath
 import numpy as np
-from flint import ctx
 
 from symcurv.errors import InputError, quoted
+from symcurv.precision import WorkingPrecision
 
 Result = TypeVar("Result")
-# Precision is global to the process: two threads would change each other's, and restore the wrong one.
-ONE_AT_A_TIME = threading.RLock()
 
 
 class OutOfTime(BaseException):
@@ -27,7 +24,7 @@ class OutOfTime(BaseException):
 
 
 def within(timeout: float | None, work: Callable[[], Result]) -> Result:
-    """The result of `work()`, or OutOfTime after `timeout` seconds."""
+    """The result of `work()`, or OutOfTime after `timeout` seconds. Waiting for a turn does not count."""
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout must be a positive number of seconds, or None; got {quoted(timeout)}")
     done, worker = threading.Event(), ctypes.c_ulong(threading.get_ident())
@@ -40,7 +37,7 @@ def within(timeout: float | None, work: Callable[[], Result]) -> Result:
 
     watchdog = threading.Thread(target=watch, daemon=True)
     # The interruption may land inside the code that restores a setting, so all are restored out here too.
-    with ONE_AT_A_TIME, ctx.workprec(53), mpmath.workprec(53), np.errstate(all="ignore"):
+    with WorkingPrecision(), np.errstate(all="ignore"):
         try:
             try:
                 watchdog.start()

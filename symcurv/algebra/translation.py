@@ -14,6 +14,7 @@ from symcurv.algebra import elementary
 from symcurv.algebra.atoms import ANY_SIGN, NONNEGATIVE, Atom, Kind, Lessons, Restart, Ring, Signs
 from symcurv.algebra.ratios import NoNormalForm, Ratio
 from symcurv.expressions import exact, functions, logistic, softplus
+from symcurv.expressions.table import ABBREVIATIONS, U
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ def definition(expression: sympy.Expr) -> sympy.Expr | None:
     if isinstance(expression, sympy.im):
         return sympy.S.Zero
     if isinstance(expression, _DEFINED):
-        return functions.DEFINITIONS[type(expression).__name__](*expression.args)
+        return ABBREVIATIONS[type(expression).__name__].xreplace({U: expression.args[0]})
     return None
 
 

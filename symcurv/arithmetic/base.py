@@ -13,10 +13,10 @@ from sympy import Expr
 from symcurv.arithmetic.code import Program
 from symcurv.errors import InputError
 from symcurv.expressions import exact
-from symcurv.expressions.building import unknown_function
-from symcurv.expressions.functions import DEFINITIONS
+from symcurv.expressions.enclosures import evaluator
 from symcurv.expressions.literals import without_floats
 from symcurv.expressions.trees import Undefined
+from symcurv.precision import WorkingPrecision
 
 Array = NDArray[Any]
 Kernel = Callable[..., Sequence[Any]]
@@ -26,9 +26,23 @@ def refuse_undefined(head: Undefined) -> Any:
     raise InputError(f"{head.name} is an undefined function: it has no numerical value. Use problem.exact()")
 
 
+class QuietPrecision(WorkingPrecision):
+    """The same, with NumPy's warnings silenced."""
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        self._warnings = np.errstate(all="ignore")
+        self._warnings.__enter__()
+
+    def __exit__(self, *exception: Any) -> None:
+        super().__exit__()
+        self._warnings.__exit__(*exception)
+
+
 class Arithmetic(ABC):
     dtype: ClassVar[type]
-    functions: ClassVar[Mapping[str, Callable[..., Any]]]
+    functions: ClassVar[Mapping[str, Callable[..., Any]]]  # the table's, each NaN outside its domain
+    hides_poles: ClassVar[bool] = False  # whether 1/(1 + 1/0) would be 0, if divisors went untested
 
     @abstractmethod
     def working(self) -> AbstractContextManager[object]:
@@ -63,8 +77,11 @@ class Arithmetic(ABC):
         """A function from arrays, one per symbol, to a list of values that broadcast against them."""
         function = program.functions.get(type(self))
         if function is None:
-            function = program.functions[type(self)] = program.lambdify(self.functions, self._literal)
+            function = program.functions[type(self)] = self._function(program)
         return function
+
+    def _function(self, program: Program) -> Callable[..., list[Any]]:
+        return program.lambdify(self.functions, self._literal, self.hides_poles)
 
     def compile(self, symbols: Sequence[sympy.Symbol], expressions: Sequence[Expr]) -> Callable[..., Array]:
         """A function from arrays, one per symbol, to one array with the expressions along its first axis."""
@@ -135,27 +152,8 @@ class ScalarArithmetic(Arithmetic):
 
     def constant(self, value: object) -> Any:
         """The value of an exact constant such as log(3)/2, built up from this arithmetic's functions."""
-        functions = self.functions
-
-        def evaluate(node: Expr) -> Any:
-            name = type(node).__name__
-            if node.is_Rational:
-                return functions["rational"](node.p, node.q)
-            if node is sympy.pi or node is sympy.E:
-                return functions["pi"]() if node is sympy.pi else functions["exp"](evaluate(sympy.S.One))
-            if node.is_Symbol:
-                raise InputError(f"the symbol {node} has no numerical value. Use problem.exact()")
-            if name in DEFINITIONS:
-                return evaluate(DEFINITIONS[name](*node.args))
-            operands = [evaluate(child) for child in node.args]
-            if node.is_Add or node.is_Mul:
-                return (np.add if node.is_Add else np.multiply).reduce(np.array(operands, dtype=object))
-            if name not in functions and not node.is_Pow:
-                raise unknown_function(name)
-            return functions["power" if node.is_Pow else name](*operands)
-
         with self.working():
-            return evaluate(exact(value))
+            return evaluator(self.functions, {})(exact(value))
 
     def kernel(self, program: Program) -> Kernel:
         function, count = super().kernel(program), len(program.expressions)

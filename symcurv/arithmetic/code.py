@@ -14,17 +14,8 @@ import sympy
 from sympy import Expr
 
 from symcurv.errors import InputError, quoted
-from symcurv.expressions.building import unknown_function
-from symcurv.expressions.functions import DEFINITIONS
-from symcurv.expressions.trees import Call, Undefined, children, symbol_finder
-
-
-def integer_power(base: Any, exponent: int) -> Any:
-    """base**exponent for exponent ≥ 1, by squaring."""
-    if exponent == 1:
-        return base
-    half = integer_power(base, exponent // 2)
-    return half * half * base if exponent % 2 else half * half
+from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, U, integer_power, unknown_function
+from symcurv.expressions.trees import Call, Undefined, call, children, name_of, symbol_finder
 
 
 class Program:
@@ -45,10 +36,10 @@ class Program:
         return steps, outputs
 
     def lambdify(
-        self, namespace: Mapping[str, Any], literal: Callable[[Expr], str]
+        self, namespace: Mapping[str, Any], literal: Callable[[Expr], str], test_divisors: bool
     ) -> Callable[..., list[Any]]:
         steps, outputs = self._steps
-        printer = _Printer(self, dict(namespace), literal)
+        printer = _Printer(self, dict(namespace), literal, test_divisors)
         lines = [(printer.assign(symbol, value), _Code(printer.write(value))) for symbol, value in steps]
         result = _Code("[" + ", ".join(map(printer.write, outputs)) + "]")
         function: Callable[..., list[Any]] = sympy.lambdify(
@@ -67,9 +58,11 @@ _Code = sympy.core.symbol.Str
 
 
 class _Printer:
-    def __init__(self, program: Program, namespace: dict[str, Any], literal: Callable[[Expr], str]) -> None:
+    def __init__(
+        self, program: Program, namespace: dict[str, Any], literal: Callable[[Expr], str], test_divisors: bool
+    ) -> None:
         self.namespace: dict[str, Any] = {"integer_power": integer_power} | namespace
-        self._literal = literal
+        self._literal, self._divisor = literal, "divisor" if test_divisors else ""
         self._names = {symbol: f"a{i}" for i, symbol in enumerate(program.symbols)}
         self._arrays = set(program.symbols[program.scalars :])
         self._symbols = symbol_finder()
@@ -119,7 +112,10 @@ class _Printer:
             if self._is_array(others[0]) and not divides(others[0]):
                 return f"(-{self._product(others)})"
         ordered = sorted(factors, key=lambda factor: (self._is_array(factor), divides(factor)))
-        parts = [f"/{self._power(f.base, -f.exp)}" if divides(f) else f"*{self.write(f)}" for f in ordered]
+        parts = [
+            f"/{self._divisor}({self._power(f.base, -f.exp)})" if divides(f) else f"*{self.write(f)}"
+            for f in ordered
+        ]
         return self._chain(
             [self._literal(sympy.S.One), *parts] if divides(ordered[0]) else [parts[0][1:], *parts[1:]]
         )
@@ -147,7 +143,7 @@ class _Printer:
         return f"sqrt({text})" if exponent == sympy.S.Half else f"power({text}, {self.write(exponent)})"
 
     def _call(self, node: Expr) -> str:
-        name = node.name if isinstance(node, Call) else type(node).__name__
+        name = name_of(node)
         if isinstance(node, Call) and isinstance(node.args[0], Undefined):
             name = f"undefined{len(self.namespace)}"
             self.namespace[name] = self.namespace["undefined"](node.args[0])
@@ -155,8 +151,8 @@ class _Printer:
             return self.write(node.args[-1])
         elif name == "power" and node.args[-1] == sympy.S.Half:
             return self._power(node.args[-2], sympy.S.Half)
-        elif name in DEFINITIONS:
-            return self.write(DEFINITIONS[name](*node.args))
-        elif name not in self.namespace:
+        elif name in ABBREVIATIONS:
+            return self.write(ABBREVIATIONS[name].xreplace({U: call("bracket", node.args[0])}))
+        elif name not in OPERATIONS:
             raise unknown_function(name)
         return f"{name}({', '.join(map(self.write, children(node)))})"

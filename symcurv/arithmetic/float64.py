@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
 from sympy import Expr
 
 from symcurv.arithmetic.base import Arithmetic, Array, refuse_undefined
+from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.data import Numbers
+from symcurv.expressions.table import OPERATIONS
 
 # With a longer buffer, NumPy copies a broadcast operand into it, which doubles the cost of weights × rows.
 BUFFER = 256
@@ -30,51 +33,30 @@ def norm(vectors: Array) -> Array:
     return safe
 
 
-def _erf(u: Any) -> Any:
-    from scipy.special import erf
-
-    return erf(u)
-
-
-def _logistic(u: Any) -> Any:
-    work = np.asarray(-u)  # one temporary, which stays in the cache
-    np.exp(work, out=work)
-    work += 1.0
-    return np.divide(1.0, work, out=work)
-
-
-def _tanh_slope(u: Any) -> Any:
-    size = np.cosh(u)
-    size *= size
-    return 1.0 / size
-
-
-def _zero_power(g: Any, exponent: Any) -> Any:
-    return np.where(g == 0, np.where(exponent > 0, 0.0, np.nan), 1.0)
+_CONSTANTS: dict[str, Callable[..., Any]] = {
+    "pi": lambda: math.pi,
+    "float": float,
+    "undefined": refuse_undefined,
+}
+_QUICK = _CONSTANTS | {
+    name: function.quick or (function.float64 if function.is_total else function.tested_float64)
+    for name, function in OPERATIONS.items()
+}
 
 
 class Float64(Arithmetic):
     dtype = np.float64
     one = 1.0
-    functions: ClassVar[Mapping[str, Callable[..., Any]]] = {
-        **{name: getattr(np, name) for name in ["exp", "log", "sqrt", "sin", "cos", "tan", "atan", "power"]},
-        **{name: getattr(np, name) for name in ["sinh", "cosh", "tanh"]},
-        "erf": _erf,
-        "logistic": _logistic,
-        "softplus": lambda u: np.maximum(u, 0.0) + np.log1p(np.exp(-np.abs(u))),
-        "logistic_slope": lambda u: 0.5 / (1.0 + np.cosh(u)),
-        "tanh_slope": _tanh_slope,
-        "is_zero": lambda g: 1.0 * (g == 0),
-        "zero_power": _zero_power,
-        "defined": lambda guard: 0.0 * guard,
-        "pi": lambda: math.pi,
-        "float": float,
-        "undefined": refuse_undefined,
+    hides_poles = True
+    functions: ClassVar[Mapping[str, Callable[..., Any]]] = _CONSTANTS | {
+        name: function.tested_float64 for name, function in OPERATIONS.items()
     }
 
     def __init__(self) -> None:
         with self.working():
             self._settings = copy_context()
+            np.seterr(divide="raise")
+            self._watching = copy_context()
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -85,6 +67,20 @@ class Float64(Arithmetic):
     def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         # NumPy keeps its settings in a context variable, and entering a ready context is ten times quicker.
         return self._settings.copy().run(function, *arguments)
+
+    def _function(self, program: Program) -> Callable[..., list[Any]]:
+        """Testing every domain would cost passes over the data. The processor reports a pole for nothing."""
+        quick, watching = program.lambdify(_QUICK, self._literal, False), self._watching
+        tested = cache(partial(super()._function, program))
+
+        def function(*arguments: Any) -> list[Any]:
+            try:
+                return watching.copy().run(quick, *arguments)
+            except FloatingPointError:
+                values: list[Any] = self.run(tested(), *arguments)
+                return values
+
+        return function
 
     def number(self, value: object) -> float:
         return float(self.array(value))

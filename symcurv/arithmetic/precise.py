@@ -1,7 +1,6 @@
 """mpmath: many digits, but no guarantee. It shares no code with Arb, so each checks the other."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,37 +8,25 @@ import mpmath
 import numpy as np
 from mpmath.libmp import from_rational
 
-from symcurv.arithmetic.base import Array, ScalarArithmetic, refuse_undefined
-from symcurv.expressions.functions import LARGEST_BITS
+from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, refuse_undefined
 from symcurv.expressions.numbers import as_decimal
+from symcurv.expressions.table import OPERATIONS, Function
 
 GUARD_DIGITS = 10
-_ZERO, _ONE = mpmath.mpf(0), mpmath.mpf(1)
-_HUGE = mpmath.mpf(2) ** 64  # past exp of this, mpmath's time grows without bound
 
 
 def _rational(numerator: int, denominator: int) -> Any:
     return mpmath.mp.make_mpf(from_rational(numerator, denominator, mpmath.mp.prec, "n"))
 
 
-def _saturating(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda u: function(u * mpmath.inf if abs(u) > _HUGE else u)
+def _tested(function: Function) -> Callable[..., Any]:
+    def value(*operands: Any) -> Any:
+        inside = not any(map(mpmath.isnan, operands)) and (
+            function.is_total or function.domain.holds(operands, lambda name, u: OPERATIONS[name].precise(u))
+        )
+        return function.precise(*operands) if inside else mpmath.nan
 
-
-def _periodic(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Reducing an angle takes as many digits of π as the angle has."""
-    return lambda u: function(u) if mpmath.mag(u) <= 2 * LARGEST_BITS else mpmath.nan
-
-
-_exp, _cosh = _saturating(mpmath.exp), _saturating(mpmath.cosh)
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    if not (base > 0 or (base == 0 and exponent > 0) or (base < 0 and mpmath.isint(exponent))):
-        return mpmath.nan
-    if base and mpmath.mag(exponent) > 1_000:  # mpmath would square once for each of its bits
-        return _exp(exponent * mpmath.log(abs(base))) * (mpmath.cospi(exponent) if base < 0 else 1)
-    return base**exponent
+    return value
 
 
 @dataclass(frozen=True)
@@ -47,29 +34,15 @@ class Precise(ScalarArithmetic):
     digits: int
 
     functions: ClassVar[Mapping[str, Callable[..., Any]]] = {
-        **{name: _periodic(getattr(mpmath, name)) for name in ["sin", "cos", "tan"]},
-        **{name: _saturating(getattr(mpmath, name)) for name in ["exp", "sinh", "cosh", "tanh", "erf"]},
-        "atan": mpmath.atan,
-        "log": lambda u: mpmath.log(u) if u > 0 else mpmath.nan,
-        "sqrt": lambda u: mpmath.sqrt(u) if u >= 0 else mpmath.nan,
-        "power": _power,
-        "logistic": lambda u: 1 / (1 + _exp(-u)),
-        "softplus": lambda u: max(u, _ZERO) + mpmath.log1p(_exp(-abs(u))),
-        "logistic_slope": lambda u: 0.5 / (1 + _cosh(u)),
-        "tanh_slope": lambda u: _cosh(u) ** -2,
-        "is_zero": lambda g: _ONE if g == 0 else _ZERO,
-        "zero_power": lambda g, exponent: _ONE if g != 0 else _ZERO if exponent > 0 else mpmath.nan,
-        "defined": lambda guard: 0 * guard,
+        **{name: _tested(function) for name, function in OPERATIONS.items()},
         "pi": lambda: +mpmath.pi,
         "nan": lambda: mpmath.nan,
         "rational": _rational,
         "undefined": refuse_undefined,
     }
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        with mpmath.workdps(self.digits + GUARD_DIGITS), np.errstate(all="ignore"):
-            yield
+    def working(self) -> QuietPrecision:
+        return QuietPrecision(self._bits)
 
     def number(self, value: object) -> Any:
         if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):

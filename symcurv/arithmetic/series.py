@@ -64,14 +64,14 @@ def expand(
             return reduce(plus, map(series, node.args))
         if node.is_Mul:
             return reduce(lambda a, b: times(a, b, order), sorted(map(series, node.args), key=len))
-        if is_call(node, "power") and len(series(node.operands[1])) > 1:
+        if order and is_call(node, "power") and len(series(node.operands[1])) > 1:
             return series(call("exp", node.operands[1] * call("log", node.operands[0])))
         # What is left is a function that varies through its first operand alone.
         variable = [i for i, operand in enumerate(children(node)) if symbols(operand) or i == 0]
         operands = [series(children(node)[i]) for i in variable]
-        slots = tuple(sympy.Symbol(f"u{i}") for i in variable)
-        outer = with_children(node, [slots[i] if i in variable else c for i, c in enumerate(children(node))])
-        program = taylor_program(outer, slots, order if len(operands[0]) > 1 else 0)
+        slots = {i: sympy.Symbol(f"u{i}") for i in variable}
+        outer = with_children(node, [slots.get(i, operand) for i, operand in enumerate(children(node))])
+        program = taylor_program(outer, tuple(slots.values()), order if len(operands[0]) > 1 else 0)
         return compose(arithmetic.kernel(program)(*(operand[0] for operand in operands)), operands[0], order)
 
     return [series(tree) for tree in trees]

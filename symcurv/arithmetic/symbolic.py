@@ -1,31 +1,43 @@
 """Exact arithmetic in SymPy. Numbers may hold symbols, which are taken to be generic."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
 import sympy
 from sympy import Expr
 
-from symcurv.arithmetic.base import Array, ScalarArithmetic
-from symcurv.arithmetic.code import integer_power
+from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic
 from symcurv.errors import InputError
 from symcurv.expressions import exact
-from symcurv.expressions.functions import FUNCTIONS, bits, power, safe_exp, safe_power
+from symcurv.expressions.domains import NONZERO, ZERO, Signs
+from symcurv.expressions.enclosures import has_proved_sign
+from symcurv.expressions.functions import bits, power
+from symcurv.expressions.table import OPERATIONS, Function, integer_power
 
 _LARGEST_POWER = 2**22  # bits; larger powers are left unevaluated
 _TOO_LARGE = "an exact value is too large to write down; use problem.balls() or problem.precise()"
 
 
-def _logistic(u: Expr) -> Expr:
-    return 1 / (1 + safe_exp(-u))
+def _has_generic_sign(value: Expr, signs: Signs) -> bool:
+    """A constant's sign is proved. With symbols, any sign but 0 passes unless assumptions forbid it."""
+    if value.is_number:
+        with suppress(InputError):  # a constant that has no balls, such as gamma(1/3), is as good as a symbol
+            return has_proved_sign(value, signs)
+    if signs in (ZERO, NONZERO):
+        return signs == NONZERO
+    return not (value.is_negative if 1 in signs else value.is_positive)
 
 
-def _power(base: Expr, exponent: Expr) -> Expr:
-    if exponent.has(sympy.zoo) or (base.is_negative and exponent.is_integer is False):
-        return sympy.nan
-    return safe_power(base, exponent)
+def _tested(function: Function) -> Callable[..., Expr]:
+    def value(*operands: Expr) -> Expr:
+        inside = sympy.nan not in operands and function.domain.holds(
+            operands, lambda name, u: OPERATIONS[name].exact(u), _has_generic_sign
+        )
+        return function.exact(*operands) if inside else sympy.nan
+
+    return value
 
 
 def _integer_power(base: Expr, exponent: int) -> Expr:
@@ -35,35 +47,19 @@ def _integer_power(base: Expr, exponent: int) -> Expr:
     return integer_power(base, exponent)
 
 
-def _zero_power(g: Expr, exponent: Expr) -> Expr:
-    if g != 0:
-        return sympy.S.One
-    return sympy.nan if exponent.is_nonpositive else sympy.S.Zero**exponent
-
-
 class Exact(ScalarArithmetic):
+    hides_poles = True
     functions: ClassVar[Mapping[str, Callable[..., Any]]] = {
-        **FUNCTIONS,
-        "log": lambda u: sympy.nan if u.is_nonpositive else sympy.log(u),
-        "sqrt": lambda u: _power(u, sympy.S.Half),
-        "power": _power,
+        **{name: _tested(function) for name, function in OPERATIONS.items()},
         "integer_power": _integer_power,
-        "atan": lambda u: sympy.nan if u is sympy.zoo else sympy.atan(u),
-        "logistic": _logistic,
-        "softplus": lambda u: sympy.log(1 + safe_exp(u)),
-        "logistic_slope": lambda u: _logistic(u) * (1 - _logistic(u)),
-        "tanh_slope": lambda u: 1 - sympy.tanh(u) ** 2,
-        "is_zero": lambda g: sympy.Integer(int(g == 0)),
-        "zero_power": _zero_power,
-        "defined": lambda guard: sympy.nan if guard.has(sympy.nan, sympy.zoo) else sympy.S.Zero,
         "pi": lambda: sympy.pi,
         "nan": lambda: sympy.nan,
         "rational": sympy.Rational,
         "undefined": lambda head: head,
     }
 
-    def working(self) -> AbstractContextManager[object]:
-        return np.errstate(all="ignore")
+    def working(self) -> QuietPrecision:
+        return QuietPrecision()  # SymPy changes mpmath's precision whenever it looks at a constant's sign
 
     def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:

@@ -17,7 +17,7 @@ from symcurv.certificates.evidence import Claim, Curves, Evidence, Family, Findi
 from symcurv.certificates.search import Search
 from symcurv.certificates.site import SCALE_BITS, Site
 from symcurv.certificates.verifier import distance
-from symcurv.deadline import ONE_AT_A_TIME, OutOfTime, within
+from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError
 from symcurv.expressions import exact, natural_order, read_formula
 from symcurv.models import Landscape
@@ -83,8 +83,7 @@ def certify(
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
     claim, finding = result or (None, Finding(Verdict.UNDECIDED, _explain(opening, search.obstacles)))
-    with ONE_AT_A_TIME:
-        return _report(site, claim, finding)
+    return _report(site, claim, finding)
 
 
 def _read_family(family: Any, size: int) -> Family:
@@ -115,7 +114,7 @@ def _explain(opening: str, obstacles: dict[str, str]) -> str:
 
 
 def _report(site: Site, claim: Claim | None, finding: Finding) -> Certificate:
-    with (balls := Balls(claim.bits if claim else SCALE_BITS)).working(), mpmath.workprec(balls.bits):
+    with (balls := Balls(claim.bits if claim else SCALE_BITS)).working():
         point = balls.array(claim.point if claim else site.theta)
         radius = sum((x.rad() for x in point), start=balls.number(claim.radius if claim else 0))
         away = rounded(distance(site, claim, balls) * arb("1.0000000000001"), 15) if claim else sympy.S.Zero

@@ -13,12 +13,9 @@ from sympy.core.function import AppliedUndef
 from symcurv import limits
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import functions
-from symcurv.expressions.trees import Call, Undefined, call, children, is_call, nodes, to_sympy
-
-CONSTANT_NESTING = 12  # SymPy's evalf takes time exponential in the depth of a constant
-LARGEST_EXPONENT = 10**100  # mpmath's time for exp(u) grows with the digits of u
-_THROUGH_EXP = ("exp", "sinh", "cosh", "tanh", "erf", "logistic", "softplus")
-TOO_LARGE = f"a number in the formula is past the limit of {limits.NUMBER_DIGITS:,} digits"
+from symcurv.expressions.constants import TOO_LARGE, folded, require_divisor
+from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, KINKED, OPERATIONS, U, unknown_function
+from symcurv.expressions.trees import Call, Undefined, call, children, name_of, nodes, with_children
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,19 @@ class Formula:
 
     @cached_property
     def expression(self) -> Expr:
-        return to_sympy(self.tree)
+        """In SymPy's own functions, which may widen the domain: for reading, never for a proof."""
+
+        @cache
+        def convert(node: Expr) -> Expr:
+            operands = [convert(child) for child in children(node)]
+            if not isinstance(node, Call):
+                return with_children(node, operands)
+            head = node.args[0]
+            return (
+                head(*operands) if isinstance(head, Undefined) else OPERATIONS[node.name].in_sympy(*operands)
+            )
+
+        return convert(self.tree)
 
     def substitute(self, values: Mapping[str, "Formula"]) -> "Formula":
         builder = Builder()
@@ -86,24 +95,21 @@ class Builder:
             raise InputError(f"an exponent in the formula is past the limit of {limits.POWER:,}")
         if exponent.is_Integer and functions.is_costly_power(base, exponent):
             raise InputError(TOO_LARGE)
-        if base.is_number and exponent.is_number:
-            value = _checked_constant(functions.safe_power(base, exponent))
-            if not (exponent.is_Integer and exponent >= 0):
-                _refuse_hidden_zero(base)
-            return value
         if exponent.is_Integer and exponent < 0:
             for factor in sympy.Mul.make_args(base):
                 if factor.is_number:
-                    _refuse_hidden_zero(factor)
+                    require_divisor(factor)
+        if base.is_number and exponent.is_number:
+            return folded("power", base, exponent)
         if base is sympy.E:
             return self.apply("exp", exponent)
         return self._noted(base**exponent if exponent.is_Integer else call("power", base, exponent))
 
     def apply(self, name: str, u: Expr) -> Expr:
-        if name not in functions.FUNCTIONS:
+        if name not in FUNCTIONS:
             raise unknown_function(name)
         if u.is_number:
-            return _constant_call(name, u)
+            return folded(name, u)
         return self.power(u, sympy.S.Half) if name == "sqrt" else self._noted(call(name, u))
 
     def absorb(self, expression: Expr, values: Mapping[str, Expr]) -> Expr:
@@ -119,12 +125,12 @@ class Builder:
                 raise InputError(f"the formula holds the indexed name {quoted(node)}; use a Symbol")
             if node.is_Atom:
                 raise InputError(f"the formula holds {quoted(node)}, which is not a finite real number")
-            name = node.name if isinstance(node, Call) else type(node).__name__
-            if name in functions.DEFINITIONS and not isinstance(node, AppliedUndef):
-                return build(functions.DEFINITIONS[name](*node.args))
+            name = name_of(node)
+            if name in ABBREVIATIONS and not isinstance(node, AppliedUndef):
+                return self.absorb(ABBREVIATIONS[name], {U.name: build(node.args[0])})
             if not (node.is_Add or node.is_Mul or node.is_Pow or node.is_Function or isinstance(node, Call)):
                 raise unknown_function(name)
-            if name.lower() in functions.KINKED:
+            if name.lower() in KINKED:
                 raise unknown_function(name)
             return self._combine(node, name, [build(child) for child in children(node)])
 
@@ -138,7 +144,7 @@ class Builder:
             return Call(node.args[0], *operands)
         if node.is_Add or node.is_Mul:
             return self.add(operands) if node.is_Add else self.multiply(operands)
-        if node.is_Pow or name == "power":
+        if name == "power":
             return self.power(*operands)
         if len(operands) != 1:
             raise unknown_function(name)
@@ -170,49 +176,5 @@ def _restrictions(node: Expr) -> Iterator[Expr]:
     """The part of a node that can be undefined, if it has one."""
     if node.is_Pow and node.exp.is_Integer and node.exp < 0 and not node.base.is_number:
         yield 1 / node.base
-    elif is_call(node, "power") or is_call(node, "log") or is_call(node, "tan"):
+    elif isinstance(node, Call) and node.name in OPERATIONS and not OPERATIONS[node.name].is_total:
         yield node
-
-
-def _constant_call(name: str, u: Expr) -> Expr:
-    if name in _THROUGH_EXP and abs(u.evalf(15)) > LARGEST_EXPONENT:
-        raise InputError(TOO_LARGE)
-    value = _checked_constant(functions.FUNCTIONS[name](u))
-    if name in ("log", "sqrt", "tan"):
-        _refuse_hidden_zero(sympy.cos(u) if name == "tan" else u)
-    return value
-
-
-def _refuse_hidden_zero(constant: Expr) -> None:
-    """SymPy would cancel z/z for z = sin(1)^2 + cos(1)^2 - 1. The digits of such a zero never settle."""
-    if constant.is_Rational:
-        return
-    coarse, fine = constant.evalf(20, maxn=200), constant.evalf(40, maxn=400)
-    if not (coarse.is_Float and fine.is_Float and abs(coarse - fine) * 10**10 < abs(fine)):
-        raise InputError(
-            f"the constant {quoted(constant)} cannot be told from zero, so the formula may be undefined"
-        )
-
-
-def _checked_constant(constant: Expr) -> Expr:
-    if constant.is_Rational:
-        return constant
-    if _depth(constant) > CONSTANT_NESTING:
-        raise InputError(f"a constant in the formula is nested past the limit of {CONSTANT_NESTING} levels")
-    value = constant.evalf(15)
-    if not (value.is_Float or value.is_Rational):
-        raise InputError("the formula divides by zero, or holds a constant that is not a finite real number")
-    if value and abs(sum(sympy.Float(value)._mpf_[2:])) > functions.LARGEST_BITS:
-        raise InputError(TOO_LARGE)
-    return constant
-
-
-def _depth(node: Expr) -> int:
-    return 1 + max(map(_depth, node.args)) if node.args else 0
-
-
-def unknown_function(name: str) -> InputError:
-    if name.lower() in functions.KINKED:
-        return InputError(f"{name} is not smooth: it has a kink or a jump, where no Hessian exists")
-    known = ", ".join(functions.FUNCTIONS)
-    return InputError(f"unknown function {quoted(name)}; the functions are {known}. Write a product with *")

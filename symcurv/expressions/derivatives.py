@@ -1,4 +1,4 @@
-"""The chain rule on trees. Each function's own derivative comes from SymPy."""
+"""The chain rule on trees. Each function's own derivative comes from the table."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,31 +6,16 @@ from functools import cache
 import sympy
 from sympy import Expr
 
-from symcurv.expressions.building import Builder
-from symcurv.expressions.functions import FUNCTIONS
+from symcurv.expressions.table import OPERATIONS
 from symcurv.expressions.trees import Call, Undefined, call, symbol_finder
 
-_U = sympy.Symbol("u")
 ZERO = sympy.S.Zero
-
-# 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so these two slopes are functions of their own.
-_OWN_SLOPES = {
-    "bracket": sympy.S.One,
-    "tanh": call("tanh_slope", _U),
-    "tanh_slope": -2 * call("tanh", _U) * call("tanh_slope", _U),
-    "logistic": call("logistic_slope", _U),
-    "logistic_slope": (1 - 2 * call("logistic", _U)) * call("logistic_slope", _U),
-}
 
 
 @cache
-def _slope(head: sympy.Basic) -> Expr:
-    if isinstance(head, Undefined):
-        (u,) = head.function.variables
-        return Call(Undefined(sympy.Lambda(u, head.function.expr.diff(u))), _U)
-    if head.name in _OWN_SLOPES:
-        return _OWN_SLOPES[head.name]
-    return Builder().absorb(FUNCTIONS[head.name](_U).fdiff(), {})
+def _derived(head: Undefined) -> Undefined:
+    (u,) = head.function.variables
+    return Undefined(sympy.Lambda(u, head.function.expr.diff(u)))
 
 
 def differentiator() -> Callable[[Expr, sympy.Symbol], Expr]:
@@ -59,18 +44,9 @@ def differentiator() -> Callable[[Expr, sympy.Symbol], Expr]:
                 else node.base ** (node.exp - 1)
             )
             return sympy.Mul(node.exp, rest, derivative(node.base, symbol))
-        return of_call(node, symbol)
-
-    def of_call(node: Call, symbol: sympy.Symbol) -> Expr:
-        if node.name == "zero_power":
-            return ZERO
-        if node.name == "defined":
-            return node  # 0, and undefined in the same places
-        u = node.operands[0]
-        if node.name == "power":
-            exponent = node.operands[1]
-            through_base = sympy.Mul(exponent, derivative(u, symbol), 1 / u) if symbol in symbols(u) else ZERO
-            return node * (through_base + call("log", u) * derivative(exponent, symbol))
-        return _slope(node.args[0]).xreplace({_U: u}) * derivative(u, symbol)
+        differentials = [derivative(operand, symbol) for operand in node.operands]
+        if isinstance(node.args[0], Undefined):
+            return Call(_derived(node.args[0]), *node.operands) * differentials[0]
+        return OPERATIONS[node.name].differential(*node.operands, *differentials)
 
     return derivative

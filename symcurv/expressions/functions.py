@@ -1,6 +1,5 @@
-"""The functions that a formula may call, as SymPy knows them."""
+"""What SymPy lacks: logistic, softplus, and powers that never cost it a huge integer."""
 
-from collections.abc import Callable
 from typing import Any
 
 import sympy
@@ -110,52 +109,3 @@ def plain(expression: Any) -> Any:
     return expression.replace(
         lambda node: isinstance(node, logistic | softplus), lambda node: node._eval_rewrite_as_exp(*node.args)
     )
-
-
-FUNCTIONS: dict[str, Callable[[Expr], Expr]] = {
-    "exp": safe_exp,
-    "log": sympy.log,
-    "sqrt": lambda u: safe_power(u, sympy.S.Half),
-    "sin": sympy.sin,
-    "cos": sympy.cos,
-    "tan": sympy.tan,
-    "atan": sympy.atan,
-    "sinh": sympy.sinh,
-    "cosh": sympy.cosh,
-    "tanh": sympy.tanh,
-    "erf": sympy.erf,
-    "logistic": logistic,
-    "softplus": softplus,
-}
-
-# Functions that SymPy expressions bring, or that SymPy's own rewriting introduces, in terms of those above.
-DEFINITIONS: dict[str, Callable[[Expr], Expr]] = {
-    "cot": lambda u: sympy.cos(u) / sympy.sin(u),
-    "sec": lambda u: 1 / sympy.cos(u),
-    "csc": lambda u: 1 / sympy.sin(u),
-    "coth": lambda u: 1 / sympy.tanh(u),
-    "sech": lambda u: 1 / sympy.cosh(u),
-    "csch": lambda u: 1 / sympy.sinh(u),
-    "erfc": lambda u: 1 - sympy.erf(u),
-    "asin": lambda u: sympy.atan(u / sympy.sqrt(1 - u**2)),
-    "acos": lambda u: sympy.pi / 2 - sympy.atan(u / sympy.sqrt(1 - u**2)),
-    "asinh": lambda u: sympy.log(u + sympy.sqrt(1 + u**2)),
-    "atanh": lambda u: sympy.log((1 + u) / (1 - u)) / 2,
-}
-
-KINKED = frozenset(
-    [
-        "abs",
-        "max",
-        "min",
-        "sign",
-        "relu",
-        "heaviside",
-        "floor",
-        "ceil",
-        "ceiling",
-        "round",
-        "mod",
-        "piecewise",
-    ]
-)

@@ -18,9 +18,9 @@ from sympy import Expr
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
-from symcurv.expressions.building import Builder, Formula, unknown_function
-from symcurv.expressions.functions import FUNCTIONS
+from symcurv.expressions.building import Builder, Formula
 from symcurv.expressions.literals import read_decimal, shortest_text, without_floats
+from symcurv.expressions.table import FUNCTIONS, unknown_function
 from symcurv.expressions.trees import nodes
 
 IDENTIFIER = r"[^\W\d][\w\u0300-\u036f]*"

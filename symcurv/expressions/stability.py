@@ -12,6 +12,9 @@ where is_zero(g) is 1 at g = 0 and 0 elsewhere, and zero_power(g, e) is 1 for g 
 and undefined otherwise. Both have derivative 0. A base such as a x + b z vanishes only where all its inputs
 do, and there g = 1 - is_zero(x) is_zero(z).
 
+Whole exponents in the data. An exponent that is a polynomial in the inputs, as in a^x or (-1)^(x/2), is a
+whole one on the rows where it and those inputs are whole. No arithmetic rounds such a number, so all agree.
+
 Lost domain. Each of the formula's guards is added as defined(guard): 0 where the guard is finite.
 """
 
@@ -22,21 +25,8 @@ import sympy
 from sympy import Expr
 
 from symcurv.expressions.building import Formula
+from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, call, children, is_call, nodes, symbol_finder, with_children
-
-_VALUE_AT_ZERO = {
-    "exp": 1,
-    "cos": 1,
-    "cosh": 1,
-    "sin": 0,
-    "tan": 0,
-    "atan": 0,
-    "sinh": 0,
-    "tanh": 0,
-    "erf": 0,
-    "logistic": sympy.S.Half,
-    "is_zero": 1,
-}
 
 
 def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
@@ -59,13 +49,25 @@ def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
         if not zeros and len(used) > 1 and _vanishes(base, used):
             zeros = [1 - sympy.Mul(*(call("is_zero", symbol) for symbol in used))]
         if not zeros:
-            return node
+            return power(base, exponent)
         vanishing = sympy.Mul(*zeros)
-        return call("power", base + call("is_zero", vanishing), exponent) * call(
-            "zero_power", vanishing, exponent
-        )
+        return power(base + call("is_zero", vanishing), exponent) * call("zero_power", vanishing, exponent)
+
+    def power(base: Expr, exponent: Expr) -> Expr:
+        if not (is_data(exponent) and all(map(_is_polynomial_part, nodes(exponent)))):
+            return call("power", base, exponent)
+        parity = call("parity", *exponent.as_numer_denom(), *sorted(symbols(exponent), key=str))
+        return call("row_power", base, parity, exponent)
 
     return sympy.Add(rewrite(formula.tree), *(call("defined", rewrite(guard)) for guard in formula.guards))
+
+
+def _is_polynomial_part(node: Expr) -> bool:
+    return bool(
+        node.exp > 0
+        if node.is_Pow and node.exp.is_Integer
+        else node.is_Symbol or node.is_Rational or node.is_Add or node.is_Mul
+    )
 
 
 def _with_sigmoids(node: Expr) -> Expr:
@@ -100,13 +102,12 @@ def _vanishes(base: Expr, parts: Collection[Expr]) -> bool:
         if not isinstance(value, Call):
             return value
         first = value.operands[0]
-        if (value.name == "zero_power" and first == 0) or (value.name == "log" and first == 1):
-            return sympy.S.Zero
-        if value.name in _VALUE_AT_ZERO and first == 0:
-            return sympy.S(_VALUE_AT_ZERO[value.name])
+        if value.name in FUNCTIONS and first in (0, 1):
+            known = FUNCTIONS[value.name].exact(first)
+            return known if known.is_Rational else value
         if value.name in ("is_zero", "zero_power") and first.is_Rational:
-            return sympy.S.Zero if value.name == "is_zero" else sympy.S.One
-        if value.name == "power" and (first == 1 or value.operands[1] == 0):
+            return sympy.Integer(int((first == 0) == (value.name == "is_zero")))
+        if value.name in ("power", "row_power") and (first == 1 or value.operands[-1] == 0):
             return sympy.S.One
         return value
 

@@ -7,8 +7,8 @@ from sympy.printing.str import StrPrinter
 
 from symcurv.errors import InputError
 from symcurv.expressions.building import Formula
-from symcurv.expressions.functions import FUNCTIONS
 from symcurv.expressions.parser import IDENTIFIER, read_formula
+from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, Undefined
 
 

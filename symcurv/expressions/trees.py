@@ -2,7 +2,7 @@
 
 SymPy answers questions about tanh(u) by splitting u into real and imaginary parts, which takes time
 exponential in the depth of u, and it rewrites exp(log(a)) as a, which changes the domain. A `Call` does
-neither. Derivation works on these trees; `to_sympy` gives users the ordinary expression.
+neither. Derivation works on these trees; `Formula.expression` gives users the ordinary expression.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,8 +11,6 @@ from functools import cache
 import sympy
 from sympy import Expr
 from sympy.core.symbol import Str
-
-from symcurv.expressions.functions import FUNCTIONS, safe_power
 
 
 class Undefined(sympy.Atom):
@@ -62,6 +60,11 @@ def is_call(node: Expr, name: str) -> bool:
     return isinstance(node, Call) and node.name == name
 
 
+def name_of(node: Expr) -> str:
+    """The table's name for what a call, or a node of an ordinary expression, applies."""
+    return node.name if isinstance(node, Call) else "power" if node.is_Pow else type(node).__name__
+
+
 def children(node: Expr) -> tuple[Expr, ...]:
     return node.operands if isinstance(node, Call) else tuple(node.args)
 
@@ -91,16 +94,3 @@ def symbol_finder() -> Callable[[Expr], frozenset[sympy.Symbol]]:
         return frozenset([node]) if node.is_Symbol else frozenset().union(*map(symbols, children(node)))
 
     return symbols
-
-
-def to_sympy(tree: Expr) -> Expr:
-    @cache
-    def convert(node: Expr) -> Expr:
-        operands = [convert(child) for child in children(node)]
-        if not isinstance(node, Call):
-            return with_children(node, operands)
-        if isinstance(node.args[0], Undefined):
-            return node.args[0](*operands)
-        return safe_power(*operands) if node.name == "power" else FUNCTIONS[node.name](*operands)
-
-    return convert(tree)

@@ -13,9 +13,8 @@ from symcurv.arithmetic.rescue import rescue
 from symcurv.arithmetic.series import Series, compose, taylor_program
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse, read_formula
-from symcurv.expressions.building import unknown_function
-from symcurv.expressions.functions import FUNCTIONS, KINKED
 from symcurv.expressions.stability import stabilised
+from symcurv.expressions.table import FUNCTIONS, KINKED, unknown_function
 from symcurv.expressions.trees import Call
 
 U = sympy.Symbol("u")

@@ -64,7 +64,7 @@ class Dimensions:
         if argument(node) is not None:
             self._equations.append(sizes[-1])
         terms = [t for t in sympy.Add.make_args(node.operands[0]) if not is_call(t, "is_zero")]
-        if node.name in ("log", "power") and len(terms) == 1 and terms[0].is_Mul:  # a ratio such as x/c
+        if node.name in ("log", "power", "row_power") and len(terms) == 1 and terms[0].is_Mul:  # as x/c
             self._equations.append(sizes[0])
         return sympy.S.Zero
 

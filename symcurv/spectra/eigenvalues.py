@@ -16,6 +16,7 @@ from mpmath.libmp import from_man_exp
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
+from symcurv.precision import WorkingPrecision
 from symcurv.spectra import matrices
 from symcurv.spectra.enclosures import enclose
 from symcurv.spectra.signs import Inertia
@@ -88,7 +89,7 @@ def _refined(
     rank = cache(rational.rank) if rational is not None else None
     bits = wanted + _SPARE_BITS
     while True:
-        with ctx.workprec(bits):
+        with WorkingPrecision(bits):
             matrix = build()
             if all(map(arb.is_finite, matrix.entries())):
                 balls = _with_exact_zeros(enclose(matrix, arb((1, -wanted - 5))), rank)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_mat, ctx
 
+from symcurv.precision import WorkingPrecision
 from symcurv.spectra.rotations import Rows, diagonalise
 
 _BALANCING_STEPS = 20  # each halves the imbalance of the exponents
@@ -29,7 +30,7 @@ def inertia(matrix: arb_mat) -> Inertia:
     n, entries = matrix.nrows(), matrix.entries()
     if not entries or not all(map(arb.is_finite, entries)):
         return Inertia(0, 0, n)
-    with ctx.workprec(max(ctx.prec, *map(arb.bits, entries)) + 64):
+    with WorkingPrecision(max(ctx.prec, *map(arb.bits, entries)) + 64):
         rows = _balanced(matrix.tolist())
         positive, negative = _signed_pivots(rows)
         if positive + negative < n:

@@ -1,0 +1,432 @@
+"""Every function that a formula can hold: its spelling, domain, derivative and value in each arithmetic.
+
+To add a function, add its entry. A value need only be right inside the domain: each arithmetic tests the
+domain first, and gives NaN outside it. Powers have their domains in `domains`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import and_
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from flint import arb
+from sympy import Expr
+
+from symcurv.errors import InputError, quoted
+from symcurv.expressions.domains import (
+    EVERYWHERE,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    REAL_POWER,
+    ZERO,
+    Condition,
+    Domain,
+    either,
+    where,
+)
+from symcurv.expressions.functions import LARGEST_BITS, logistic, safe_exp, safe_power, softplus
+from symcurv.expressions.trees import call
+
+U = sympy.Symbol("u")
+Values = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str  # as in text, and as SymPy's class is called
+    differential: Callable[..., Expr]  # a tree, from the operands and then their differentials
+    exact: Callable[..., Expr]
+    float64: Values
+    precise: Values
+    ball: Values
+    domain: Domain = EVERYWHERE
+    # A float64 that needs no test: outside the domain it gives NaN, or has NumPy report a division by zero.
+    quick: Values | None = None
+    shown: Callable[..., Expr] | None = None  # in a formula's SymPy expression, if `exact` writes it out
+    exponential: bool = False  # SymPy and mpmath work through exp(u), in a time that grows with u's digits
+
+    @cached_property
+    def is_total(self) -> bool:
+        return self.domain == EVERYWHERE
+
+    def in_sympy(self, *operands: Expr) -> Expr:
+        return (self.shown or self.exact)(*operands)
+
+    def tested_float64(self, *operands: Any) -> Any:
+        inside = self.domain.holds(operands, lambda name, u: OPERATIONS[name].float64(u))
+        for operand in operands:
+            inside = inside & ~np.isnan(operand)
+        return np.where(inside, self.float64(*operands), np.nan)[()]
+
+
+@dataclass(frozen=True)
+class Abbreviation:
+    """A function that only SymPy expressions bring. It has its definition's domain, derivative and values."""
+
+    name: str
+    definition: Expr  # in U
+
+
+def integer_power(base: Any, exponent: int) -> Any:
+    """base**exponent for exponent ≥ 1, by squaring. Arb's own power is NaN for a ball around 0."""
+    if exponent == 2:
+        return base * base
+    result = base
+    for bit in bin(exponent)[3:]:
+        result = result * result * base if bit == "1" else result * result
+    return result
+
+
+def _periodic(function: Values) -> Values:
+    """Reducing an angle takes as many digits of π as the angle has."""
+    return lambda u: function(u) if mpmath.mag(u) <= 2 * LARGEST_BITS else mpmath.nan
+
+
+def _saturating(function: Values) -> Values:
+    """Past exp(2^64), mpmath's time grows without bound."""
+    return lambda u: function(u * mpmath.inf if abs(u) > 2**64 else u)
+
+
+_precise_exp, _precise_cosh = _saturating(mpmath.exp), _saturating(mpmath.cosh)
+
+
+def _float_erf(u: Any) -> Any:
+    from scipy.special import erf
+
+    return erf(u)
+
+
+def _float_logistic(u: Any) -> Any:
+    work = np.asarray(-u)  # one temporary, which stays in the cache
+    np.exp(work, out=work)
+    work += 1.0
+    return np.divide(1.0, work, out=work)
+
+
+def _ball_logistic(u: arb) -> arb:
+    if u < 0:
+        small = u.exp()
+        return small / (1 + small)
+    return 1 / (1 + (-u).exp())
+
+
+def _exact_logistic(u: Expr) -> Expr:
+    return 1 / (1 + safe_exp(-u))
+
+
+def _float_tanh_slope(u: Any) -> Any:
+    size = np.cosh(u)
+    size *= size
+    return 1.0 / size
+
+
+def _power_differential(power: Expr, base: Expr, exponent: Expr, d_base: Expr, d_exponent: Expr) -> Expr:
+    through_base = sympy.Mul(exponent, d_base, 1 / base) if d_base != 0 else 0
+    return power * (through_base + call("log", base) * d_exponent)
+
+
+def _pow_is_safe(base: Any, exponent: Any) -> Any:
+    """IEEE's pow leaves the domain only at a whole exponent, and loses a NaN only there or at base 1."""
+    if isinstance(exponent, float):
+        return exponent % 1 > 0
+    if isinstance(base, float):
+        return base > 0 and base != 1
+    return (exponent % 1 > 0 if exponent.size <= base.size else (base > 0) & (base != 1)).all()
+
+
+def _quick_power(name: str) -> Values:
+    def power(*operands: Any) -> Any:
+        if _pow_is_safe(operands[0], operands[-1]):
+            return np.power(operands[0], operands[-1])
+        return OPERATIONS[name].tested_float64(*operands)
+
+    return power
+
+
+def _precise_power(base: Any, exponent: Any) -> Any:
+    if base and mpmath.mag(exponent) > 1_000:  # mpmath would square once for each of its bits
+        return _precise_exp(exponent * mpmath.log(base))
+    return base**exponent
+
+
+def _ball_power(base: arb, exponent: arb) -> arb:
+    return base if base.is_zero() else base**exponent
+
+
+def _row_power(power: Values) -> Values:
+    return lambda base, parity, exponent: power(abs(base), exponent) * (parity if base < 0 else 1)
+
+
+def _exact_parity(top: Expr, bottom: Expr, *inputs: Expr) -> Expr:
+    whole = all(u.is_Integer or not u.is_number for u in (*inputs, top / bottom))
+    return sympy.S.NegativeOne ** (top / bottom) if whole else sympy.S.Zero
+
+
+def _rounded_parity(top: Any, bottom: Any, *inputs: Any) -> Any:
+    whole = reduce(and_, (u % 1 == 0 for u in inputs), top % bottom == 0)
+    return (1 - 2 * (top / bottom % 2)) * whole
+
+
+def _ball_parity(top: arb, bottom: arb, *inputs: arb) -> arb:
+    if not all(u.is_integer() for u in (*inputs, top / bottom)):
+        return arb(0)
+    return arb(1 if (top / bottom / 2).is_integer() else -1)
+
+
+def _flat(*_: Expr) -> Expr:
+    return sympy.S.Zero
+
+
+def _same(u: Any) -> Any:
+    return u
+
+
+TABLE: list[Function | Abbreviation] = [
+    Function(
+        "exp",
+        differential=lambda u, du: call("exp", u) * du,
+        exact=safe_exp,
+        float64=np.exp,
+        precise=_precise_exp,
+        ball=arb.exp,
+        exponential=True,
+    ),
+    Function(
+        "log",
+        domain=where(Condition(POSITIVE)),
+        differential=lambda u, du: du / u,
+        exact=sympy.log,
+        float64=np.log,
+        quick=np.log,
+        precise=mpmath.log,
+        ball=arb.log,
+    ),
+    Function(
+        "sqrt",  # it is read as the power 1/2, and is the quicker way to that power's values
+        domain=where(Condition(NONNEGATIVE)),
+        differential=lambda u, du: du / (2 * call("sqrt", u)),
+        exact=lambda u: safe_power(u, sympy.S.Half),
+        float64=np.sqrt,
+        quick=np.sqrt,
+        precise=mpmath.sqrt,
+        ball=arb.sqrt,
+    ),
+    Function(
+        "sin",
+        differential=lambda u, du: call("cos", u) * du,
+        exact=sympy.sin,
+        float64=np.sin,
+        precise=_periodic(mpmath.sin),
+        ball=arb.sin,
+    ),
+    Function(
+        "cos",
+        differential=lambda u, du: -call("sin", u) * du,
+        exact=sympy.cos,
+        float64=np.cos,
+        precise=_periodic(mpmath.cos),
+        ball=arb.cos,
+    ),
+    Function(
+        "tan",
+        domain=where(Condition(NONZERO, through="cos")),
+        differential=lambda u, du: (1 + call("tan", u) ** 2) * du,
+        exact=sympy.tan,
+        float64=np.tan,
+        quick=np.tan,  # no float is a pole
+        precise=_periodic(mpmath.tan),
+        ball=arb.tan,
+    ),
+    Function(
+        "atan",
+        differential=lambda u, du: du / (1 + u**2),
+        exact=sympy.atan,
+        float64=np.atan,
+        precise=mpmath.atan,
+        ball=arb.atan,
+    ),
+    Function(
+        "sinh",
+        differential=lambda u, du: call("cosh", u) * du,
+        exact=sympy.sinh,
+        float64=np.sinh,
+        precise=_saturating(mpmath.sinh),
+        ball=arb.sinh,
+        exponential=True,
+    ),
+    Function(
+        "cosh",
+        differential=lambda u, du: call("sinh", u) * du,
+        exact=sympy.cosh,
+        float64=np.cosh,
+        precise=_precise_cosh,
+        ball=arb.cosh,
+        exponential=True,
+    ),
+    Function(
+        "tanh",
+        differential=lambda u, du: call("tanh_slope", u) * du,
+        exact=sympy.tanh,
+        float64=np.tanh,
+        precise=_saturating(mpmath.tanh),
+        ball=arb.tanh,
+        exponential=True,
+    ),
+    Function(
+        "erf",
+        differential=lambda u, du: 2 * call("exp", -(u**2)) / sympy.sqrt(sympy.pi) * du,
+        exact=sympy.erf,
+        float64=_float_erf,
+        precise=_saturating(mpmath.erf),
+        ball=arb.erf,
+        exponential=True,
+    ),
+    Function(
+        "logistic",
+        differential=lambda u, du: call("logistic_slope", u) * du,
+        exact=_exact_logistic,
+        shown=logistic,
+        float64=_float_logistic,
+        precise=lambda u: 1 / (1 + _precise_exp(-u)),
+        ball=_ball_logistic,
+        exponential=True,
+    ),
+    Function(
+        "softplus",
+        differential=lambda u, du: call("logistic", u) * du,
+        exact=lambda u: sympy.log(1 + safe_exp(u)),
+        shown=softplus,
+        float64=lambda u: np.maximum(u, 0.0) + np.log1p(np.exp(-np.abs(u))),
+        precise=lambda u: max(u, mpmath.mpf(0)) + mpmath.log1p(_precise_exp(-abs(u))),
+        ball=lambda u: u + (-u).exp().log1p() if u > 0 else u.exp().log1p(),
+        exponential=True,
+    ),
+    Abbreviation("cot", sympy.cos(U) / sympy.sin(U)),
+    Abbreviation("sec", 1 / sympy.cos(U)),
+    Abbreviation("csc", 1 / sympy.sin(U)),
+    Abbreviation("coth", 1 / sympy.tanh(U)),
+    Abbreviation("sech", 1 / sympy.cosh(U)),
+    Abbreviation("csch", 1 / sympy.sinh(U)),
+    Abbreviation("erfc", 1 - sympy.erf(U)),
+    Abbreviation("asin", sympy.atan(U / sympy.sqrt(1 - U**2))),
+    Abbreviation("acos", sympy.pi / 2 - sympy.atan(U / sympy.sqrt(1 - U**2))),
+    Abbreviation("asinh", sympy.log(U + sympy.sqrt(1 + U**2))),
+    Abbreviation("atanh", sympy.log((1 + U) / (1 - U)) / 2),
+]
+
+# What no formula spells as a call: operators, and the helpers that `stability` and `derivatives` bring in.
+_UNSPELLED = [
+    Function(
+        "power",
+        domain=REAL_POWER,
+        differential=lambda u, e, du, de: _power_differential(call("power", u, e), u, e, du, de),
+        exact=safe_power,
+        float64=np.power,
+        quick=_quick_power("power"),
+        precise=_precise_power,
+        ball=_ball_power,
+    ),
+    Function(
+        "row_power",  # base, parity, exponent: a power whose exponent is whole on some rows of the data
+        domain=either(
+            where(Condition(POSITIVE)),
+            where(Condition(ZERO), Condition(POSITIVE, 2)),
+            where(Condition(NEGATIVE), Condition(NONZERO, 1)),
+        ),
+        differential=lambda u, p, e, du, dp, de: _power_differential(
+            call("row_power", u, p, e), u, e, du, de
+        ),
+        exact=lambda base, parity, exponent: safe_power(base, exponent),
+        float64=lambda base, parity, exponent: np.power(base, exponent),
+        quick=_quick_power("row_power"),
+        precise=_row_power(_precise_power),
+        ball=_row_power(_ball_power),
+    ),
+    Function(
+        "parity",  # top, bottom, inputs: (-1)^(top/bottom) if that and the inputs are whole, and otherwise 0
+        differential=_flat,
+        exact=_exact_parity,
+        float64=_rounded_parity,
+        precise=_rounded_parity,
+        ball=_ball_parity,
+    ),
+    Function("divisor", lambda u, du: du, _same, _same, _same, _same, where(Condition(NONZERO))),
+    Function("bracket", lambda u, du: du, _same, _same, _same, _same),
+    # 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so these two slopes are functions of their own.
+    Function(
+        "tanh_slope",
+        differential=lambda u, du: -2 * call("tanh", u) * call("tanh_slope", u) * du,
+        exact=lambda u: 1 - sympy.tanh(u) ** 2,
+        float64=_float_tanh_slope,
+        precise=lambda u: _precise_cosh(u) ** -2,
+        ball=lambda u: integer_power(u.sech(), 2),
+    ),
+    Function(
+        "logistic_slope",
+        differential=lambda u, du: (1 - 2 * call("logistic", u)) * call("logistic_slope", u) * du,
+        exact=lambda u: _exact_logistic(u) * (1 - _exact_logistic(u)),
+        float64=lambda u: 0.5 / (1.0 + np.cosh(u)),
+        precise=lambda u: 0.5 / (1 + _precise_cosh(u)),
+        ball=lambda u: integer_power((u / 2).sech() / 2, 2),
+    ),
+    Function(
+        "is_zero",
+        domain=either(where(Condition(ZERO)), where(Condition(NONZERO))),  # a ball must show which
+        differential=_flat,
+        exact=lambda g: sympy.Integer(int(g == 0)),
+        float64=lambda g: 1.0 * (g == 0),
+        precise=lambda g: mpmath.mpf(g == 0),
+        ball=lambda g: arb(int(g.is_zero())),
+    ),
+    Function(
+        "zero_power",
+        domain=either(where(Condition(NONZERO)), where(Condition(ZERO), Condition(POSITIVE, 1))),
+        differential=_flat,
+        exact=lambda g, exponent: sympy.S.Zero**exponent if g == 0 else sympy.S.One,
+        float64=lambda g, exponent: 1.0 * (g != 0),
+        quick=lambda g, exponent: np.where(g == 0, np.where(exponent > 0, 0.0, np.nan), 1.0),
+        precise=lambda g, exponent: mpmath.mpf(g != 0),
+        ball=lambda g, exponent: arb(int(not g.is_zero())),
+    ),
+    Function(
+        "defined",
+        differential=lambda guard, _: call("defined", guard),  # 0, and undefined in the same places
+        exact=_flat,
+        float64=lambda guard: 0.0 * guard,
+        precise=lambda guard: 0 * guard,
+        ball=lambda guard: arb(0),
+    ),
+]
+
+FUNCTIONS = {entry.name: entry for entry in TABLE if isinstance(entry, Function)}
+ABBREVIATIONS = {entry.name: entry.definition for entry in TABLE if isinstance(entry, Abbreviation)}
+OPERATIONS = FUNCTIONS | {entry.name: entry for entry in _UNSPELLED}
+KINKED = frozenset(
+    [
+        "abs",
+        "max",
+        "min",
+        "sign",
+        "relu",
+        "heaviside",
+        "floor",
+        "ceil",
+        "ceiling",
+        "round",
+        "mod",
+        "piecewise",
+    ]
+)
+
+
+def unknown_function(name: str) -> InputError:
+    if name.lower() in KINKED:
+        return InputError(f"{name} is not smooth: it has a kink or a jump, where no Hessian exists")
+    known = ", ".join(FUNCTIONS)
+    return InputError(f"unknown function {quoted(name)}; the functions are {known}. Write a product with *")

@@ -1,0 +1,195 @@
+"""Each function and each power has one domain, and the four arithmetics agree on it and inside it."""
+
+import math
+import shutil
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+import symcurv as sc
+from symcurv.arithmetic import FLOAT64
+from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS
+
+HIDDEN_ONE = "(sqrt(4^500)/2^500)"  # too costly for SymPy to fold, and exactly 1 in the other arithmetics
+HIDDEN_ZERO = "(sin(1)^2 + cos(1)^2 - 1)"
+
+
+def everywhere(problem, method, theta):
+    """The method's first entry in each arithmetic, as floats."""
+
+    def first(result):
+        entry = np.ravel(np.array(result.tolist() if hasattr(result, "tolist") else result, object))[0]
+        return float(entry) if getattr(entry, "is_finite", True) is not False else math.nan
+
+    views = problem, problem.precise(), problem.balls(), problem.exact()
+    return [first(getattr(view, method)(theta)) for view in views]
+
+
+def four(value):
+    return pytest.approx([value] * 4, nan_ok=True)
+
+
+@pytest.mark.parametrize("name", [*FUNCTIONS, *ABBREVIATIONS])
+def test_values_and_derivatives_are_those_of_sympy(name):
+    a = sympy.Symbol("a")
+    call = getattr(sc if name in ("logistic", "softplus") else sympy, name)(a)
+    objective = sc.Objective(call)
+    for order, method in enumerate(["loss", "gradient", "hessian"]):
+        assert everywhere(objective, method, [0.375]) == four(float(call.diff(a, order).subs(a, "3/8")))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_arithmetic_obeys_the_declared_domain(name):
+    objective = sc.Objective(f"atan({name}(a))")  # atan would hide an infinite value
+    for a in (-1, 0, 1):
+        inside = FUNCTIONS[name].domain.holds([a], lambda through, u: getattr(math, through)(u))
+        assert list(map(math.isfinite, everywhere(objective, "loss", [a]))) == [inside] * 4
+
+
+@pytest.mark.parametrize(("a", "b"), list(product([-2, 0, 1, 3], [-1, -0.5, 0, 0.5, 2])))
+def test_a_power_is_real_unless_its_exponent_is_written_whole(a, b):
+    real = math.atan(a**b) if a > 0 or (a == 0 and b > 0) else math.nan
+    for formula in ("atan(a^b)", f"atan(a^({HIDDEN_ONE}*b))", f"atan(a^({HIDDEN_ONE}*{b} + (b - b)))"):
+        expected = math.atan(1) if b == 0 and "b - b" in formula else real
+        assert everywhere(sc.Objective(formula, ["a", "b"]), "loss", [a, b]) == four(expected)
+    with FLOAT64.working():
+        batch = sc.Objective("atan(a^b)").evaluator(FLOAT64).loss(np.array([[a, b], [2.0, 0.5]]))
+    assert batch == pytest.approx([real, math.atan(2**0.5)], nan_ok=True)
+    if b == int(b):
+        whole = math.atan(a**b) if a or b >= 0 else math.nan
+        assert everywhere(sc.Objective(f"atan(a^{b})"), "loss", [a]) == four(whole)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "value"),
+    [
+        ("a^x", 3, -8),
+        ("a^x", 0, 1),
+        ("a^(1 - x)", 3, 0.25),
+        ("a*(-1)^(x*(x - 1)/2)", 3, 2),
+        ("a^(x/3)", 6, 4),
+        ("a^(x/3)", 4, math.nan),
+        ("a^x", 0.5, math.nan),
+        ("a^(10*x)", 0.1, math.nan),  # float64 would see a whole exponent, and balls would not
+        ("a^sqrt(x)", 4, math.nan),
+        ("a^(a*x)", 1, math.nan),
+    ],
+)
+def test_whole_data_make_a_whole_exponent(formula, x, value):
+    problem = sc.Problem(sc.Model(formula), [x], [0])
+    assert everywhere(problem, "residuals", [-2]) == four(value)
+    if not math.isnan(value):
+        slope = float(problem.model.expression.subs("x", x).diff("a").subs("a", -2))
+        assert everywhere(problem, "gradient", [-2]) == four(value * slope)
+        assert problem.directional([-2], [1]) == pytest.approx(value * slope)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "1/(1 + 1/a)",
+        "exp(-1/a^2)",
+        "tanh(1/a)",
+        "exp(2*log(a) + a)",
+        "logistic(log(a))",
+        "1/(1 + a^-0.5)",
+        "atan(1/sin(a))",
+        "(1 + a)^log(a - 1)",
+        "log(a - 1)^(a*pi)",
+        "2^(-1/a^2)",
+    ],
+)
+def test_an_inner_pole_has_no_value_in_any_arithmetic(formula):
+    assert everywhere(sc.Objective(formula), "loss", [0]) == four(math.nan)
+
+
+def test_an_inner_pole_spoils_only_its_own_row_and_its_own_start():
+    assert sc.Model("1/(1 + a/x)")([0, 1], [1]) == pytest.approx([math.nan, 0.5], nan_ok=True)
+    with FLOAT64.working():
+        losses = sc.Objective("1/(1 + 1/a)").evaluator(FLOAT64).loss(np.array([[0.0], [1.0]]))
+    assert losses == pytest.approx([math.nan, 0.5], nan_ok=True)
+
+
+def test_a_divisor_that_only_underflows_is_no_pole():
+    assert sc.Objective("atan(1/exp(-a))").loss([800]) == pytest.approx(math.pi / 2)
+
+
+@pytest.mark.parametrize("formula", ["a/b", "0*log(b) + a", "tan(b + pi/2)*a"])
+def test_exact_arithmetic_does_not_cancel_a_hidden_zero(formula):
+    assert sc.Objective(formula).exact().loss([HIDDEN_ZERO, HIDDEN_ZERO]) is sympy.nan
+
+
+@pytest.mark.parametrize(
+    "zero",
+    [
+        "(tanh(1) - sinh(1)/cosh(1))",
+        "(erf(9)^2 - (erf(9) - 1)*(erf(9) + 1) - 1)",
+        "(log(6) - log(2) - log(3))",
+    ],
+)
+@pytest.mark.parametrize("part", ["Z/Z", "0*log(Z)", "0*Z^(-1/2)", "sqrt(-Z)^2", "0/atan(Z)", "0/log(1 + Z)"])
+def test_a_constant_divisor_is_proved_non_zero_or_refused(zero, part):
+    with pytest.raises(sc.InputError, match="zero"):
+        sc.Objective("a + " + part.replace("Z", zero))
+
+
+@pytest.mark.parametrize(
+    "constant", [f"(-2)^{HIDDEN_ONE}", "0*sqrt(tanh(200) - 1)", "0*log(erf(30) - 1)", "0^(1 - pi)"]
+)
+def test_a_constant_outside_its_domain_is_refused(constant):
+    with pytest.raises(sc.InputError, match="not a finite real"):
+        sc.Objective("a + " + constant)
+
+
+def test_a_tiny_divisor_is_accepted_once_it_is_proved_non_zero():
+    assert float(sc.Objective(f"a/({HIDDEN_ZERO} + 1e-900)").balls(1000).loss(["1e-900"])) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("tail", ["1e-200", "1e-150"])
+def test_sympy_does_not_decide_the_sign_under_a_root(tail):
+    with mpmath.workdps(400):
+        size = abs(mpmath.tanh(200) - 1 + mpmath.mpf(tail))
+    try:
+        root = sc.Objective(f"a*sqrt((tanh(200) - 1 + {tail})^2)")
+    except sc.InputError as error:
+        assert "too near to zero" in str(error)
+    else:
+        assert float(root.balls(400).loss([1])) == pytest.approx(float(size), abs=0)
+
+
+ENTRY = """
+    Function(
+        "acosh",
+        domain=where(Condition(POSITIVE), Condition(POSITIVE, through="log")),
+        differential=lambda u, du: du / call("power", u**2 - 1, sympy.S.Half),
+        exact=sympy.acosh,
+        float64=np.acosh,
+        precise=mpmath.acosh,
+        ball=arb.acosh,
+    ),
+"""
+USE = """
+import math, symcurv as sc
+problem = sc.Problem(sc.Model("acosh(a*x)"), [1, 2], ["acosh(2)", "acosh(4)"])
+for view in (problem, problem.precise(), problem.balls(), problem.exact()):
+    assert math.isclose(float(view.hessian([2])[0, 0]), 1/3 + 4/15)
+    assert math.isnan(float(view.loss([1])))
+assert math.isnan(sc.Objective("a + acosh(a) - acosh(a)").loss([0.5]))
+certificate = sc.certify(problem, sc.fit(problem, [3]).theta)
+assert certificate.verdict == "strict_minimum" and sc.check(certificate.to_json())
+assert math.isclose(sc.MLP([1, 1, 1], "acosh")([1], [0, 1, 1, 1])[0], math.acosh(2))
+"""
+
+
+def test_a_new_function_is_one_entry_in_one_file(tmp_path):
+    package = shutil.copytree(Path(sc.__file__).parent, tmp_path / "symcurv")
+    table, opening = package / "expressions" / "table.py", "TABLE: list[Function | Abbreviation] = ["
+    table.write_text(table.read_text("utf-8").replace(opening, opening + ENTRY), "utf-8")
+    run = subprocess.run([sys.executable, "-c", USE], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
