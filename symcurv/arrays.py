@@ -4,6 +4,7 @@
 decimal, and turns dates into counts of nanoseconds.
 """
 
+import array
 from collections.abc import Iterator, Sequence, ValuesView
 from itertools import chain
 from typing import Any
@@ -64,6 +65,8 @@ def _opened(values: Any, name: str) -> Any:
         return values
     if _is_mixed_frame(values):
         return side_by_side([as_array(column, name) for _, column in values.items()])
+    if isinstance(values, array.array | memoryview):  # their `tolist` would widen float32
+        return _typed(values, name)
     if hasattr(values, "tolist") and not hasattr(values, "dtype"):  # SymPy's, mpmath's and FLINT's matrices
         return values.tolist()
     if hasattr(values, "__array__"):
@@ -83,14 +86,14 @@ def _is_mixed_frame(values: Any) -> bool:
 
 
 def _typed(values: Any, name: str) -> NDArray[Any]:
-    array = np.array(values)
-    if array.dtype.kind in "mM":
+    copy = np.array(values)
+    if copy.dtype.kind in "mM":
         raise _times(name)
-    if array.dtype.kind not in "biufUTO":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    if copy.dtype.kind not in "biufUTO":
+        raise InputError(f"{name} must hold real numbers, not {copy.dtype}")
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries, which have no value; leave them out or fill them")
-    return array.astype(int) if array.dtype.kind == "b" else array
+    return copy.astype(int) if copy.dtype.kind == "b" else copy
 
 
 def _listed(opened: Any) -> Any:

@@ -151,7 +151,8 @@ def _plain(value: object) -> object:
         return shortest_text(value)
     if isinstance(value, np.generic | bytes) and not isinstance(value, float | str):
         return repr(value)  # which is refused; `float` would drop an imaginary part
-    return exact(value) if is_mpmath_constant(value) else value
+    is_short = isinstance(value, sympy.Float) and value._prec < 53
+    return exact(value) if is_short or is_mpmath_constant(value) else value
 
 
 class _Computed(Numbers):

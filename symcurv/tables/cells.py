@@ -57,11 +57,13 @@ def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in _MISSING
 
 
-def read_numbers(columns: Sequence[Column], stated: str | None) -> list[list[str]]:
+def read_numbers(columns: Sequence[Column], stated: str | None, separator: str) -> list[list[str]]:
     """Each column as decimal literals such as "-1234.5e3", with "" for a missing value."""
     if stated:
         return [_literals(column, MARKS[stated], True) for column in columns]
     if not any("," in "".join(column.cells) for column in columns):
+        if separator != ",":  # where points mark thousands, commas do not separate
+            _refuse_points_for_thousands(columns)
         return [_literals(column, ".", False) for column in columns]
     shown = [_mark_shown(column) for column in columns]
     usual = "," if "," in shown and "." not in shown else "."
@@ -80,6 +82,27 @@ def _mark_shown(column: Column) -> str | None:
             if len(marks) == 1:
                 return marks[0]
     return None
+
+
+def _refuse_points_for_thousands(columns: Sequence[Column]) -> None:
+    """1.200 beside 900: whatever wrote three decimals would have written 900.000."""
+    with_points = [column for column in columns if "." in "".join(column.cells)]
+    if any(map(_mark_shown, with_points)):
+        return
+    for column in with_points:
+        cells = [cell.strip().lstrip("-+−") for cell in column.cells]
+        pointed = [k for k, cell in enumerate(cells) if _AMBIGUOUS.fullmatch(cell)]
+        widest = max((len(cell.lstrip("0")) for cell in cells if cell.isdecimal()), default=0)
+        padded = any(cells[k].endswith("0") for k in pointed)
+        if pointed and (widest == 3 or (padded and 0 < widest < 3)):
+            raise column.error(pointed[0], _ambiguous("."))
+
+
+def _ambiguous(mark: str) -> str:
+    return (
+        f"is ambiguous: {mark!r} may mark decimals or thousands. "
+        "Give the decimal mark, with --decimal point or --decimal comma"
+    )
 
 
 def _shows_thousands(column: Column, mark: str) -> bool:
@@ -120,10 +143,7 @@ def _literal(cell: str, mark: str, thousands: bool) -> str:
     if not _NUMBER[mark].fullmatch(cell):
         raise InputError(f"does not go with this column's decimal mark, {mark!r}. Use one mark throughout")
     if _OTHER[mark] in cell and not thousands:
-        raise InputError(
-            f"is ambiguous: {_OTHER[mark]!r} may mark decimals or thousands. "
-            "Give the decimal mark, with --decimal point or --decimal comma"
-        )
+        raise InputError(_ambiguous(_OTHER[mark]))
     literal = cell.translate(_STANDARD[mark])
     if not isfinite(value := float(literal)):
         raise InputError("is too large: a fit needs numbers below 1.8e308")

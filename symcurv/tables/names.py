@@ -23,10 +23,13 @@ def match(
         raise InputError(f"{quoted(clash[0])} is a column, so it takes no starting value")
     free = [k for k, name in enumerate(table.names) if name not in places]
     loose = [name for name in names if name not in places and (name in needed or name not in fixed)]
+    has_input = any(name in places for name in optional)
     for name in loose:
         alike = [k for k in free if folded(table.names[k]) == folded(name)]
         if name not in needed:
             alike = [k for k in alike if not _holds_text(table, k)]
+            if alike and has_input and len(name) == 1:
+                raise _either(name, table.names[alike[0]])
         if alike:
             places[name] = _only(table, alike, [other for other in loose if folded(other) == folded(name)])
         elif name in needed:
@@ -79,6 +82,14 @@ def _only(table: Table, alike: list[int], names: list[str]) -> int:
         f"row {table.header_row}, column{'s' * (len(alike) > 1)} {' and '.join(str(k + 1) for k in alike)}: "
         f"matching {listed(names)} to {listed([table.names[k] for k in alike])} is ambiguous, as they differ "
         "only in letter case. Write the column's name exactly as the header does"
+    )
+
+
+def _either(name: str, column: str) -> InputError:
+    """Beside an input that is spelt exactly, c and a column C are as likely two things as one."""
+    return InputError(
+        f"{quoted(name)} may be a parameter or the column {quoted(column)}. Write {column} for the column; "
+        "for a parameter, give it a --start or another name"
     )
 
 

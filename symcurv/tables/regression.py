@@ -71,7 +71,7 @@ def read_regression(
         if not model.inputs and len(right.names) > 1 and not set(right.names) <= set(parameters):
             raise names.no_inputs(table, model)
         columns, notes = read_columns(table, list(places.values()))
-        cells, rows, skipped = _complete_rows(columns, decimal)
+        cells, rows, skipped = _complete_rows(columns, decimal, table.separator)
         by_name = dict(zip(places, cells.T, strict=True))
         x = Numbers(cells[:, [list(places).index(name) for name in model.inputs]], "x")
         errors = None if sigma is None else _errors(by_name[sigma], table.names[places[sigma]], rows)
@@ -125,13 +125,13 @@ def _above(header_row: int, lines: list[str]) -> list[str]:
 
 
 def _complete_rows(
-    columns: Sequence[Column], decimal: str | None
+    columns: Sequence[Column], decimal: str | None, separator: str
 ) -> tuple[NDArray[np.object_], NDArray[np.int64], NDArray[np.int64]]:
     """The literals of the rows with no missing value, those rows, and the others."""
     rows = np.array(columns[0].rows, dtype=np.int64)
     if not len(rows):
         raise InputError("there are no rows of data below the header")
-    cells = np.array(read_numbers(columns, decimal), dtype=object).T
+    cells = np.array(read_numbers(columns, decimal, separator), dtype=object).T
     missing = cells == ""
     complete = ~missing.any(axis=1)
     if not complete.any():

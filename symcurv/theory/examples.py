@@ -15,6 +15,7 @@ import sympy
 from numpy.typing import ArrayLike, NDArray
 
 from symcurv import limits
+from symcurv.arrays import as_array
 from symcurv.errors import InputError
 from symcurv.expressions import exact, logistic, plain
 from symcurv.models import MLP, Model, Problem, ProductUnits
@@ -105,7 +106,7 @@ class Recovery:
 
     def succeeded(self, theta: ArrayLike) -> bool:
         """Whether every weight is within 1e-3 of one solution's."""
-        errors = np.abs(np.asarray(theta, dtype=float) - self.solutions)
+        errors = np.abs(as_array(theta, "theta").astype(float) - self.solutions)
         return bool((errors < SUCCESS_TOLERANCE).all(axis=1).any())
 
 

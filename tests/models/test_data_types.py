@@ -1,6 +1,7 @@
 """Data mean what their owner sees in them, or are refused."""
 
 import decimal
+from array import array
 from datetime import date, timedelta
 from fractions import Fraction
 
@@ -172,6 +173,8 @@ SINGLE = np.float32([[0.1, 1 / 3], [1234.5677, 2]])
         list(map(list, SINGLE)),
         [SINGLE[0], [SINGLE[1, 0], 2]],
         [pd.Series(row) for row in SINGLE],
+        [array("f", row) for row in SINGLE],
+        [[sympy.Float("0.1", 5), SINGLE[0, 1]], SINGLE[1]],
         np.ma.array(SINGLE),
         pd.DataFrame(SINGLE),
         pd.DataFrame(SINGLE).astype("Float32"),

@@ -77,3 +77,20 @@ def test_a_row_where_the_left_side_or_sigma_fails_is_named(read):
         read(content, "log(y) ~ a*x")
     with pytest.raises(InputError, match="row 5, column 's': sigma must be positive"):
         read(content, sigma="s")
+
+
+@pytest.mark.parametrize(
+    ("cells", "grouped"), [(("900", "1.234"), [900, 1234]), (("-90", "1.200"), [-90, 1200])]
+)
+@pytest.mark.parametrize("separator", ";\t ")
+def test_points_that_may_mark_thousands_are_not_guessed(read, cells, grouped, separator):
+    content = "x,y\n1,{}\n2,{}\n".format(*cells)
+    with pytest.raises(InputError, match=r"row 3.*ambiguous.*--decimal"):
+        read(content.replace(",", separator))
+    assert read(content.replace(",", separator), decimal="comma").problem.y.floats.tolist() == grouped
+    assert read(content).problem.y.floats.tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize("rows", ["1;1.200\n2;2.500", "1;0\n2;2.500", "1;12\n2;1.125", "0.5;900\n2;1.200"])
+def test_three_decimals_are_decimals_otherwise(read, rows):
+    assert read("x;y\n" + rows).problem.y.floats[-1] == float(rows[-5:])

@@ -66,3 +66,10 @@ def test_doubtful_names_are_refused(read, header, formula, options, cause):
 def test_a_formula_that_misses_every_column_is_refused(read):
     with pytest.raises(InputError, match=r"none of 'K', 'Vm', 'conc' is a column.*'Conc\.'"):
         read("Conc.,rate\n1,2\n", "rate ~ Vm*conc/(K + conc)")
+
+
+def test_a_letter_is_not_folded_beside_an_exact_input(read):
+    content = "t,C,y\n1,2,3\n"
+    with pytest.raises(InputError, match="'c' may be a parameter or the column 'C'"):
+        read(content, "y ~ a*t + c")
+    assert roles(read(content, "y ~ a*t + c", parameters=["c"])) == (("t",), ("a", "c"))
