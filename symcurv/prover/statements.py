@@ -13,6 +13,7 @@ from symcurv.algebra import is_zero
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact
+from symcurv.expressions.literals import shortest_text
 from symcurv.expressions.trees import nodes
 
 
@@ -48,7 +49,7 @@ def expression_of(value: Any) -> sympy.Expr:
         raise InputError(f"expected a number or an expression, got the truth value {value}")
     number = value if isinstance(value, sympy.Expr) else exact(value)
     # A float stays marked as one, so that a proof can refuse it as evidence.
-    return sympy.Float(float(str(value))) if isinstance(value, float | np.floating) else number
+    return sympy.Float(float(shortest_text(value))) if isinstance(value, float | np.floating) else number
 
 
 def entries_of(value: Any) -> np.ndarray[Any, Any]:

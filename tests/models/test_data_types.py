@@ -195,7 +195,8 @@ def test_the_callers_settings_change_no_value():
         y = [np.float64(1) / 3, decimal.Decimal("1.23456789"), mpmath.pi, Fraction(12345, 1024), mpmath.phi]
         problem = sc.Problem(LINE, np.arange(5, dtype=np.longdouble) / 7, y, weight_decay=np.float32(1 / 3))
         constants = sc.Problem.from_residuals(["a", np.float64(1) / 3])
-        return problem.describe(), problem.residuals([0, 1]).tolist(), constants.describe()
+        statement = sc.indefinite([[np.float64(1) / 3]])
+        return problem.describe(), problem.residuals([0, 1]).tolist(), constants.describe(), statement
 
     expected = read()
     strict = decimal.Context(prec=2, capitals=0, traps=[decimal.Inexact, decimal.FloatOperation])
