@@ -1,5 +1,6 @@
 """Drawings that several experiments share."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
@@ -8,7 +9,8 @@ from matplotlib.figure import Figure
 
 import symcurv as sc
 from symcurv.arithmetic import FLOAT64
-from symcurv.numerics._runs import Floats, History, Run, Variant
+from symcurv.numerics._runs import Floats, Run, Variant
+from symcurv.numerics._shapes import Readings, by_reading
 from symcurv.reports import plots
 
 
@@ -45,23 +47,35 @@ def learning_curves(runs: dict[Variant, list[Run]], log_loss: bool = True) -> Fi
     return figure
 
 
-def spectral_history(history: History) -> Figure:
+def spectral_history(readings: Readings) -> Figure:
     figure, (loss, sizes, condition) = plots.figure(1, 3, panel=(3.7, 3.5), share_x=True)
-    true, read, sweeps = history.spectra.enclosed, history.spectra.float64, history.spectra.sweeps
-    loss.plot(history.loss)
+    true, read, sweeps = readings.true, readings.float64, readings.true.sweeps + 1
+    loss.plot(sweeps, true.loss)
     loss.set(title="Training error", ylabel="E")
-    sizes.plot(sweeps, true.highest, color=plots.GREEN, label="largest λ")
-    sizes.plot(sweeps, np.abs(true.lowest), color=plots.BLUE, label="lowest λ and condition: true")
-    sizes.plot(
-        sweeps, np.abs(read.lowest), ".", color=plots.VERMILION, markersize=4, label="as float64 reads them"
-    )
-    negative = true.lowest < 0
-    sizes.plot(sweeps[negative], -true.lowest[negative], "kv", fillstyle="none", label="lowest λ is negative")
+    sizes.plot(sweeps, true.largest, color=plots.GREEN, label="largest |λ|")
+    sizes.plot(sweeps, true.smallest, color=plots.BLUE, label="smallest |λ| and condition: true")
+    sizes.plot(sweeps, read.smallest, ".", color=plots.VERMILION, markersize=3, label="as float64 reads them")
     sizes.set(title="Eigenvalues", ylabel="|λ|")
     condition.plot(sweeps, true.condition, color=plots.BLUE)
-    condition.plot(sweeps, read.condition, ".", color=plots.VERMILION, markersize=4)
+    condition.plot(sweeps, read.condition, ".", color=plots.VERMILION, markersize=3)
     condition.set(title="Condition number", ylabel="max |λ| / min |λ|")
     for axes in (loss, sizes, condition):
-        axes.set(xlabel="sweep", yscale="log")
+        axes.axvspan(1, true.sweeps[-1] / 4 + 1, color="0.95", zorder=0, label="early stage")
+        axes.set(xlabel="sweep + 1", xscale="log", yscale="log")
     plots.legend(figure, sizes)
+    return figure
+
+
+def condition_curves(runs: Sequence[Readings]) -> Figure:
+    """Each run against the share of its sweeps, so that runs of different lengths show their shapes."""
+    figure, panels = plots.figure(1, 2)
+    for axes, (name, curves) in zip(panels, by_reading(runs).items(), strict=True):
+        for curve in curves:
+            axes.plot(
+                curve.sweeps / max(curve.sweeps[-1], 1), curve.condition, color=plots.BLUE, linewidth=0.8
+            )
+        axes.axhline(1e16, color=plots.GREY, linestyle=":")
+        axes.set(title=f"Condition number, {name}", xlabel="share of the run's sweeps", yscale="log")
+        axes.set(ylabel="max |λ| / min |λ|")
+    panels[0].sharey(panels[1])
     return figure

@@ -11,11 +11,11 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from symcurv.numerics import _runs as runs
-from symcurv.numerics._pictures import learning_curves, spectral_history
-from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, SEEDS, Batch, Run, Variant
+from symcurv.numerics._pictures import condition_curves, learning_curves, spectral_history
+from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, SEEDS, Descents, Run, Variant
+from symcurv.numerics._shapes import Feature, Readings, by_reading, eigenvalues
 from symcurv.reports.counts import Count, compare_counts
 from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement
-from symcurv.solvers.result import SpectrumTrace
 from symcurv.theory.examples import Recovery
 
 EVD = [Variant(method, order) for method in ("evd1", "evd2", "evd3") for order in (2, 3)]
@@ -54,6 +54,7 @@ class Protocol:
 @dataclass(frozen=True)
 class Study:
     protocol: Protocol
+    traced: Variant  # the one whose spectrum the paper follows
     data: dict[int, Recovery]
     runs: dict[Variant, dict[int, list[Run]]]
 
@@ -74,18 +75,24 @@ class Study:
 
 
 def study(
-    settings: Settings, make_data: Callable[[int], Recovery], variants: Sequence[Variant], protocol: Protocol
+    settings: Settings,
+    make_data: Callable[[int], Recovery],
+    variants: Sequence[Variant],
+    traced: Variant,
+    protocol: Protocol,
 ) -> Study:
     data = {seed: make_data(seed) for seed in SEEDS}
     keys = [(variant, seed) for variant in variants for seed in protocol.seeds]
     batches = [
-        Batch(data[seed].problem, data[seed].starts(protocol.count(variant, seed)), variant, protocol.sweeps)
-        for variant, seed in keys
+        Descents(
+            data[seed].problem, data[seed].starts(protocol.count(v, seed)), v, protocol.sweeps, v == traced
+        )
+        for v, seed in keys
     ]
     found: dict[Variant, dict[int, list[Run]]] = defaultdict(dict)
     for (variant, seed), batch in zip(keys, runs.descend(settings, batches), strict=True):
         found[variant][seed] = batch
-    return Study(protocol, data, dict(found))
+    return Study(protocol, traced, data, dict(found))
 
 
 def success_tables(study: Study) -> list[Table]:
@@ -111,94 +118,88 @@ def success_tables(study: Study) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def condition_table(study: Study, finals: dict[int, SpectrumTrace], variant: Variant) -> Table:
-    """A seed that was not run is read at its true weights."""
-    rows = []
+def final_conditions(study: Study) -> tuple[Finding, Table]:
+    """A seed that was not run is shown at its true weights, and left out of the finding."""
+    rows, conditions = [], []
     for seed, recovery in study.data.items():
-        spectra = finals[seed] if seed in finals else runs.spectra_at(recovery.problem, recovery.truth)
-        point = "true weights"
-        if seed in finals:
-            found = recovery.succeeded(runs.best(study.runs[variant][seed]).theta)
-            point = "final, success" if found else "final, failure"
-        read, true = spectra.float64, spectra.enclosed
-        values = read.condition, true.condition, read.lowest, true.lowest
-        rows.append([seed, point, *(f"{value[0]:.2e}" for value in values)])
-    headers = ["seed", "point", "condition, float64", "condition, true", "λmin, float64", "λmin, true"]
-    return Table(
-        f"The Hessian where the best run of {variant} ends, in float64 and at high precision", headers, rows
-    )
-
-
-def condition_finding(finals: dict[int, SpectrumTrace]) -> Finding:
-    read = np.median([spectra.float64.condition for spectra in finals.values()])
-    true = np.median([spectra.enclosed.condition for spectra in finals.values()])
-    return Finding(
+        batch = study.runs[study.traced].get(seed)
+        theta = runs.best(batch).theta if batch else recovery.truth
+        point = f"final, {'success' if recovery.succeeded(theta) else 'failure'}" if batch else "true weights"
+        readings = eigenvalues(recovery.problem, theta)
+        both = [np.abs(values).max() / np.abs(values).min() for values in readings]
+        conditions += [both] if batch else []
+        rows.append([seed, point, *(f"{value:.2e}" for value in (*both, *map(min, readings)))])
+    read, true = np.median(conditions, axis=0)
+    finding = Finding(
         "final condition number, median over seeds",
         "around 1e16",
         f"{true:.1e} (float64 reads {read:.1e})",
         agreement(1e15 <= true <= 1e17, partly=1e15 <= read <= 1e17),
         "Reproduced if the true value is within a factor of 10 of the paper's; partly if only float64's is.",
     )
+    headers = ["seed", "point", "condition, float64", "condition, true", "λmin, float64", "λmin, true"]
+    title = f"The Hessian where the best run of {study.traced} ends, in float64 and at high precision"
+    return finding, Table(title, headers, rows)
 
 
-def steady_finding(spectra: SpectrumTrace) -> Finding:
-    highest = spectra.enclosed.highest[spectra.sweeps >= spectra.sweeps[-1] / 4]
-    spread = highest.max() / highest.min()
+def ranking_finding(bp: float, bpq: float, evd: float) -> Finding:
     return Finding(
-        "largest eigenvalue after a quarter of the drawn run",
-        "almost constant",
-        f"{highest.min():.4g} to {highest.max():.4g}",
-        agreement(spread < 2, partly=spread < 10),
-        "Reproduced if it varies by less than a factor of 2; partly if by less than 10.",
-    )
-
-
-def ranking_finding(losses: dict[Variant, float]) -> Finding:
-    """`losses` are the median final errors, in the paper's order from worst to best."""
-    worst, middle, least = losses.values()
-    return Finding(
-        "median final E",
-        " > ".join(variant.method.upper() for variant in losses),
-        ", ".join(f"{loss:.4g}" for loss in losses.values()),
-        agreement(worst > 1.01 * middle and middle > 1.01 * least, partly=worst > 1.01 * least),
+        "median final E of BP, BPQ, EVD3",
+        "BP stops in a first gutter, BPQ in a second, EVD3 in neither",
+        f"{bp:.4g}, {bpq:.4g}, {evd:.4g}",
+        agreement(bp > 1.01 * bpq and bpq > 1.01 * evd, partly=bp > 1.01 * evd),
         "Reproduced if each median exceeds the next by 1%; partly if only the first so exceeds the last.",
     )
 
 
 def summary(
-    settings: Settings, study: Study, paper: dict[Variant, int], traced: Variant, figures: tuple[int, int]
+    settings: Settings,
+    study: Study,
+    paper: dict[Variant, int],
+    shape: Sequence[Feature],
+    figures: tuple[int, int],
 ) -> Result:
-    """What both data sets report. `traced` is the variant whose spectrum the paper follows."""
-    finals = {
-        seed: runs.spectra_at(study.data[seed].problem, runs.best(batch).theta)
+    """What both data sets report. `shape` is what the paper sees in the spectrum of one run."""
+    traced = study.traced
+    spectra = {
+        seed: Readings.of(study.data[seed].problem, runs.best(batch))
         for seed, batch in study.runs[traced].items()
     }
+    every_seed = list(spectra.values())
     drawn = {variant: study.runs[variant][SHOWN_SEED] for variant in (BP, BPQ, traced)}
-    history = runs.history(study.data[SHOWN_SEED].problem, traced, runs.best(drawn[traced]))
-    curves = f"Fig. {figures[0]}: every run on data seed {SHOWN_SEED}."
-    spectra = f"Fig. {figures[1]}: the run of {traced} that ends lowest on data seed {SHOWN_SEED}."
+    final_condition, conditions = final_conditions(study)
+    lowest = f"the run of {traced} that ends lowest"
     return Result(
-        str(study.protocol),
+        f"{study.protocol} The spectrum is followed along {lowest} on each seed.",
         [
             *(
                 compare_counts(f"{v} successes", Count(n, PAPER_STARTS), study.pooled(v))
                 for v, n in paper.items()
             ),
-            ranking_finding({variant: study.median_loss(variant) for variant in drawn}),
-            condition_finding(finals),
-            steady_finding(history.spectra),
+            ranking_finding(*map(study.median_loss, drawn)),
+            final_condition,
+            *(feature.finding(by_reading(every_seed)) for feature in shape),
         ],
-        [*success_tables(study), condition_table(study, finals, traced)],
+        [*success_tables(study), conditions],
         [
-            Plot("learning", curves, learning_curves(drawn)),
-            Plot("spectra", spectra, spectral_history(history)),
+            Plot(
+                "learning", f"Fig. {figures[0]}: every run on data seed {SHOWN_SEED}.", learning_curves(drawn)
+            ),
+            Plot(
+                "spectra",
+                f"Fig. {figures[1]}: {lowest} on data seed {SHOWN_SEED}.",
+                spectral_history(spectra[SHOWN_SEED]),
+            ),
+            Plot(
+                "conditions", "That run on every seed. The dotted line is 1e16.", condition_curves(every_seed)
+            ),
         ],
         numbers={
             "runs": {
                 v: {seed: runs.endings(batch) for seed, batch in by.items()} for v, by in study.runs.items()
             },
             "curves": runs.curves(drawn),
-            "history": asdict(history),
+            "spectra": {seed: asdict(readings) for seed, readings in spectra.items()},
         },
         formulas={"The model": study.data[SHOWN_SEED].problem.model.expression},
         shortened=not settings.full,

@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 import symcurv as sc
 from symcurv.reports.experiments import Settings
-from symcurv.solvers.result import SpectrumTrace
 
 Floats = NDArray[np.float64]
 PAPER_SWEEPS = 20_000
 PAPER_STARTS = 100
 SEEDS = range(10)
 CURVE_POINTS = 150
-SPECTRA = 80  # enclosed along one run
 
 
 @dataclass(frozen=True)
@@ -37,39 +35,43 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Descents:
     problem: sc.Problem
     starts: Floats
     variant: Variant
     sweeps: int
+    path: bool = False
 
     def fits(self) -> list[sc.Fit]:
-        return sc.multistart(self.problem, self.starts, max_sweeps=self.sweeps, **self.variant.options)
+        return sc.multistart(
+            self.problem, self.starts, max_sweeps=self.sweeps, path=self.path, **self.variant.options
+        )
 
 
 @dataclass(frozen=True)
 class Run:
     """A fit whose trace is thinned, evenly on a log scale, to what a figure can show."""
 
-    start: Floats
     theta: Floats
     loss: float
     stop: str
     sweeps: int
     curve_sweeps: NDArray[np.intp]
     curve_loss: Floats
+    curve_theta: Floats | None  # if the path was kept
 
     @classmethod
-    def of(cls, start: Floats, fit: sc.Fit) -> "Run":
+    def of(cls, fit: sc.Fit) -> "Run":
         kept = np.unique(np.geomspace(1, fit.sweeps + 1, CURVE_POINTS).round().astype(np.intp)) - 1
-        return cls(start, fit.theta, fit.loss, str(fit.stop), fit.sweeps, kept, fit.trace.loss[kept])
+        path = None if fit.trace.theta is None else fit.trace.theta[kept]
+        return cls(fit.theta, fit.loss, str(fit.stop), fit.sweeps, kept, fit.trace.loss[kept], path)
 
 
-def _descend(batch: Batch) -> list[Run]:
-    return [Run.of(start, fit) for start, fit in zip(batch.starts, batch.fits(), strict=True)]
+def _descend(batch: Descents) -> list[Run]:
+    return list(map(Run.of, batch.fits()))
 
 
-def descend(settings: Settings, batches: Sequence[Batch]) -> list[list[Run]]:
+def descend(settings: Settings, batches: Sequence[Descents]) -> list[list[Run]]:
     return settings.map(_descend, batches)
 
 
@@ -89,24 +91,3 @@ def curves(runs: dict[Variant, list[Run]]) -> dict[Variant, object]:
     return {
         key: [{"sweep": r.curve_sweeps, "loss": r.curve_loss} for r in batch] for key, batch in runs.items()
     }
-
-
-@dataclass(frozen=True)
-class History:
-    loss: Floats
-    spectra: SpectrumTrace
-
-
-def history(problem: sc.Problem, variant: Variant, run: Run) -> History:
-    """Descend again from the run's start, and follow the Hessian's extreme eigenvalues."""
-    every = max(1, run.sweeps // SPECTRA)
-    trace = sc.fit(problem, run.start, max_sweeps=run.sweeps, spectrum_every=every, **variant.options).trace
-    assert trace.spectra is not None
-    return History(trace.loss, trace.spectra)
-
-
-def spectra_at(problem: sc.Problem, theta: Floats) -> SpectrumTrace:
-    """The float64 and the enclosed reading at one point, as a trace of no sweeps."""
-    trace = sc.fit(problem, theta, "evd3", restarts=0, max_sweeps=0, spectrum_every=1).trace
-    assert trace.spectra is not None
-    return trace.spectra

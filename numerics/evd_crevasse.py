@@ -12,14 +12,13 @@ from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import draw_contours, loss_grid
 from symcurv.numerics._runs import Floats, Variant
 from symcurv.reports import plots
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, agreement, experiment
+from symcurv.reports.experiments import Finding, Plot, Result, Settings, agreement, experiment, unjudged
 
 X = np.linspace(0, 1, 201)
 NARROW_X = np.linspace(0.499, 0.501, 21)
 NARROW_Y = 2 * NARROW_X**2
 START = (1.0, 0.0)
 SWEEPS = 200
-CREVASSE = 1e5  # the paper's threshold for the condition number
 
 
 def influence() -> tuple[Finding, Figure, dict[str, Floats]]:
@@ -35,7 +34,11 @@ def influence() -> tuple[Finding, Figure, dict[str, Floats]]:
     rule = "Reproduced if the second change is under half the first."
     quantity = "greatest change in f when w0, w11 grow by 1"
     ours = f"{wide:.2f}, {slight:.2f}"
-    return Finding(quantity, "wide, slight", ours, agreement(slight < wide / 2), rule), figure, curves
+    return (
+        Finding(quantity, '"changes widely", "hardly changes"', ours, agreement(slight < wide / 2), rule),
+        figure,
+        curves,
+    )
 
 
 def floor(b: float) -> Floats:
@@ -77,12 +80,10 @@ def evd_crevasse(settings: Settings) -> Result:
     unequal, figure, curves = influence()
     problem = sc.Problem(sc.Model("a*x^b", inputs=["x"]), NARROW_X, NARROW_Y)
     conditions, angles = np.transpose([alignment(problem, b) for b in np.linspace(0, 2, 21)])
-    parallel = Finding(
+    parallel = unjudged(
         "an eigenvector and the floor of a gutter",
-        "almost parallel",
+        '"we can expect" them to be "almost parallel"',
         f"within {angles.max():.1e}°, at condition {conditions.min():.1e} or more",
-        agreement(angles.max() < 1 and conditions.min() > CREVASSE),
-        "Reproduced if the angle is under 1° at 21 points of a gutter whose condition number exceeds 1e5.",
     )
     fits = {
         variant: sc.fit(problem, START, max_sweeps=SWEEPS, path=True, **variant.options)

@@ -6,14 +6,22 @@ counts, so EVD3 is also run with five. Only the plain reading, one step, is judg
 
 from dataclasses import replace
 
+from symcurv.numerics import _shapes as shapes
 from symcurv.numerics import run_alone
 from symcurv.numerics._recovery import BASELINES, EVD, Protocol, Study, study, summary
-from symcurv.numerics._runs import PAPER_STARTS, SEEDS, Variant
+from symcurv.numerics._runs import SEEDS, Variant
 from symcurv.reports.experiments import Finding, Result, Settings, agreement, experiment
 from symcurv.theory import examples
 
 TABLE_I = dict(zip(EVD, [37, 49, 0, 80, 57, 69], strict=True)) | dict.fromkeys(BASELINES, 0)
 REPEATED = [Variant("evd3", order, taylor_steps=5) for order in (2, 3)]
+FIG_6 = [
+    shapes.STEADY_LARGEST,
+    shapes.DOWN_UP_DOWN,
+    shapes.STEADY_SMALLEST,
+    shapes.STAYS_AROUND_1E16,
+    shapes.LATE_RISE_AS_ERROR_FALLS,
+]
 
 
 def totals(counts: dict[Variant, int], field: str) -> dict[object, int]:
@@ -22,27 +30,16 @@ def totals(counts: dict[Variant, int], field: str) -> dict[object, int]:
     return {key: sum(counts[v] for v in EVD if getattr(v, field) == key) for key in keys}
 
 
-def listed(sums: dict[object, int], starts: int) -> str:
-    return f"{', '.join(map(str, sums.values()))} of {starts * len(EVD) // len(sums)}"
-
-
-def comparisons(runs: Study) -> list[Finding]:
-    ours = {variant: runs.pooled(variant).successes for variant in EVD}
-    findings = []
-    for field, quantity in (("method", "EVD1, EVD2, EVD3"), ("order", "2nd, 3rd order")):
-        theirs, mine = totals(TABLE_I, field), totals(ours, field)
-        winner = max(theirs, key=theirs.__getitem__)
-        rival = max(count for key, count in mine.items() if key != winner)
-        findings.append(
-            Finding(
-                f"successes in all: {quantity}",
-                listed(theirs, PAPER_STARTS),
-                listed(mine, runs.pooled(EVD[0]).runs),
-                agreement(mine[winner] > 1.1 * rival, partly=mine[winner] > rival),
-                "Reproduced if the paper's winner leads by more than 10%; partly if it leads by less.",
-            )
-        )
-    return findings
+def comparison(runs: Study, field: str, winner: object, quantity: str, paper: str) -> Finding:
+    sums = totals({variant: runs.pooled(variant).successes for variant in EVD}, field)
+    rival = max(count for key, count in sums.items() if key != winner)
+    return Finding(
+        f"successes in all: {quantity}",
+        paper,
+        f"{', '.join(map(str, sums.values()))} of {runs.pooled(EVD[0]).runs * len(EVD) // len(sums)}",
+        agreement(sums[winner] > 1.1 * rival, partly=sums[winner] > rival),
+        "Reproduced if the paper's winner leads by more than 10%; partly if it leads by less.",
+    )
 
 
 @experiment("evd-data2", source="Satoh & Nakano, Sec. IV-B, Figs. 5 and 6, Table I")
@@ -50,10 +47,14 @@ def evd_data2(settings: Settings) -> Result:
     """Twelve methods on a product unit with high powers."""
     traced = Variant("evd3", 3)
     protocol = Protocol.of(settings, in_depth={traced: SEEDS})
-    runs = study(settings, examples.data_2, [*TABLE_I, *REPEATED], protocol)
-    result = summary(settings, runs, TABLE_I, traced, figures=(5, 6))
+    runs = study(settings, examples.data_2, [*TABLE_I, *REPEATED], traced, protocol)
+    result = summary(settings, runs, TABLE_I, FIG_6, figures=(5, 6))
     method = f"{result.method} The variants with 5 Taylor steps a direction are shown but not judged."
-    return replace(result, method=method, findings=[*result.findings, *comparisons(runs)])
+    comparisons = [
+        comparison(runs, "method", "evd3", "EVD1, EVD2, EVD3", 'EVD3 "best as a whole"'),
+        comparison(runs, "order", 3, "2nd, 3rd order", 'the third "worked better"'),
+    ]
+    return replace(result, method=method, findings=[*result.findings, *comparisons])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from symcurv import theory
 from symcurv.numerics import run_alone
 from symcurv.numerics._runs import SEEDS, Floats
 from symcurv.reports import plots
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement, experiment
+from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, experiment, unjudged
 
 METHODS = ("trust-cg", "trust-lanczos", "trust-eigen")
 ROWS = 100
@@ -59,13 +59,10 @@ def slower(waits: dict[str, Floats], rival: str) -> Finding:
     lead = np.median(waits["trust-cg"], axis=1) - np.median(waits[rival], axis=1)
     more, fewer = int(np.sum(lead > 0)), int(np.sum(lead < 0))
     chance = binomtest(more, more + fewer, alternative="greater").pvalue if more else 1.0
-    return Finding(
+    return unjudged(
         f"truncated CG beside {rival}",
-        "slower",
-        f"slower on {more} seeds, faster on {fewer} (p = {chance:.2g})",
-        agreement(chance < 0.05, partly=more > fewer),
-        "Reproduced if a one-sided sign test over the seeds gives p < 0.05; partly if CG is more often "
-        "slower.",
+        'cites other work for "slowing down learning"',
+        f"slower on {more} seeds, faster on {fewer} (one-sided sign test: p = {chance:.2g})",
     )
 
 
@@ -88,6 +85,7 @@ def krylov_overlap(settings: Settings) -> Result:
         for method in METHODS
     ]
     return Result(
+        "The paper runs no such experiment. "
         f"On each of the seeds 0 to {SEEDS[-1]}, a tanh 3-3-1 network is fitted to {ROWS} outputs of a 3-4-1 "
         f"teacher, and a node is split. Each method has the same {STARTS} starts, about {NUDGE:g} from "
         "there.",

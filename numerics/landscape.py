@@ -71,7 +71,7 @@ def split_findings(p: float, v: float) -> list[Finding]:
         printed("1-2-1 network: λmin at ζ = −1.5", ["-0.2307"], [least(-1.5)]),
         Finding(
             "λmin at ζ = ½; then with v* ± 0.001",
-            "0; negative",
+            "semidefinite; indefinite",
             f"{at_half:.1e}; {nudged:.1e}",
             agreement(abs(at_half) < 1e-12 and nudged < -1e-12),
             "Reproduced if λmin is within 1e-12 of zero at the point, and below −1e-12 on both sides of it.",

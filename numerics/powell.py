@@ -13,7 +13,7 @@ from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import draw_contours, loss_grid
 from symcurv.numerics._runs import Floats
 from symcurv.reports import plots
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement, experiment
+from symcurv.reports.experiments import Plot, Result, Settings, Table, experiment, unjudged
 from symcurv.theory import examples
 
 METHODS = ("gauss-newton", "lm", "trust-exact")
@@ -52,12 +52,10 @@ def powell(settings: Settings) -> Result:
     assert stalled.trace.theta is not None
     cosines = [cosine(problem, theta) for theta in stalled.trace.theta]
     slope = stalled.trace.gradient_norm[-1]
-    finding = Finding(
+    finding = unjudged(
         "where Gauss-Newton ends",
-        "not stationary; its direction orthogonal to ∇E",
-        f"x = {stalled.theta[0]:.6f}, |∇E| = {slope:.2f}; cosine {cosines[-1]:.0e}",
-        agreement(slope > 0.1 and cosines[-1] < 1e-4),
-        "Reproduced if |∇E| exceeds 0.1 and the cosine is below 1e-4.",
+        'cites Powell for "a non-stationary limit point"',
+        f"x = {stalled.theta[0]:.6f}, |∇E| = {slope:.2f}; cosine of its direction and ∇E {cosines[-1]:.0e}",
     )
     rows = [
         [
@@ -71,9 +69,9 @@ def powell(settings: Settings) -> Result:
         for method, fit in fits.items()
     ]
     return Result(
-        "The paper cites the example without printing it; this is its usual form, r = (x, 10x/(x + 0.1) + "
-        "2y²). The line search takes the first local minimiser on each line. A run ends when every "
-        "gradient entry is below 1e-8.",
+        "The paper cites the example, but neither prints nor runs it. This is its usual form, r = (x, "
+        "10x/(x + 0.1) + 2y²). The line search takes the first local minimiser on each line. A run ends when "
+        "every gradient entry is below 1e-8.",
         [finding],
         [Table("Final points", ["method", "x", "y", "E", "|∇E|", "sweeps"], rows)],
         [Plot("paths", "The solution is the origin. Damped steps reach it.", draw(problem, fits, cosines))],

@@ -25,6 +25,7 @@ class Agreement(StrEnum):
     PARTLY = "partly"
     NOT_REPRODUCED = "not reproduced"
     NOT_JUDGED = "not judged"  # measured on a shortened run
+    NOT_IN_PAPER = "not in the paper"  # it did not run this, or gives no figure for it
     SKIPPED = "skipped"
 
 
@@ -47,6 +48,12 @@ class Finding:
 
 def everywhere(quantity: str, paper: str, ours: str, holds: object) -> Finding:
     return Finding(quantity, paper, ours, agreement(holds), "Reproduced if it holds at every point tried.")
+
+
+def unjudged(quantity: str, paper: str, ours: str) -> Finding:
+    """A measurement of our own. `paper` holds the words that prompted it."""
+    rule = "Shown but not judged: the paper did not run this, or gives no figure for it."
+    return Finding(quantity, paper, ours, Agreement.NOT_IN_PAPER, rule)
 
 
 def printed(quantity: str, paper: Sequence[str], ours: Iterable[float]) -> Finding:
@@ -87,13 +94,14 @@ class Result:
 
     @property
     def agreement(self) -> Agreement:
-        """Reproduced or not reproduced if every finding is; otherwise partly."""
+        """Reproduced or not reproduced if every judged finding is; otherwise partly."""
         if self.skipped:
             return Agreement.SKIPPED
         if self.shortened or not self.findings:
             return Agreement.NOT_JUDGED
         kinds = {finding.agreement for finding in self.findings}
-        return kinds.pop() if len(kinds) == 1 else Agreement.PARTLY
+        judged = kinds - {Agreement.NOT_IN_PAPER} or kinds
+        return judged.pop() if len(judged) == 1 else Agreement.PARTLY
 
 
 @dataclass(frozen=True)

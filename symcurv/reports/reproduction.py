@@ -22,7 +22,7 @@ SHORTENED = (
     "protocol."
 )
 OVERALL_RULE = (
-    "An experiment is reproduced, or not reproduced, if every one of its findings is; otherwise partly."
+    "An experiment is reproduced, or not reproduced, if all its judged findings are; otherwise partly."
 )
 _COLOURS = {Agreement.REPRODUCED: "green", Agreement.PARTLY: "yellow", Agreement.NOT_REPRODUCED: "red"}
 
@@ -75,7 +75,7 @@ class Report:
 
     def findings(self, result: Result) -> Table:
         rows = [[f.quantity, f.paper, f.ours, f.agreement, self.rule_number(f)] for f in result.findings]
-        return Table("Findings", ["quantity", "paper", "ours", "outcome", "rule"], rows)
+        return Table("", ["quantity", "paper", "ours", "outcome", "rule"], rows)
 
     def rule_number(self, finding: Finding) -> int:
         return self.rules.index(finding.rule) + 1
@@ -87,7 +87,7 @@ class Report:
     def to_markdown(self) -> str:
         overview = [[f"`{e.name}`", e.source, result.agreement] for e, result in self.finished]
         parts = [
-            _markdown_table(Table("Overview", ["experiment", "source", "outcome"], overview)),
+            _markdown_table(Table("", ["experiment", "source", "outcome"], overview)),
             *self.notes,
         ]
         for experiment, result in self.finished:
@@ -167,4 +167,4 @@ def _markdown_table(table: Table) -> str:
         return "| " + " | ".join(str(cell).replace("|", r"\|").replace("*", r"\*") for cell in cells) + " |"
 
     lines = [line(table.headers), "|" + "---|" * len(table.headers), *map(line, table.rows)]
-    return f"{table.title}:\n\n" + "\n".join(lines)
+    return (f"{table.title}:\n\n" if table.title else "") + "\n".join(lines)

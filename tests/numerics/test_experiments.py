@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from symcurv.cli.reproduce import discover
-from symcurv.numerics import _recovery, evd_bearings, gori_tesi, krylov_overlap, xor_plateau
+from symcurv.numerics import _gori_tesi_ranks, _recovery, evd_bearings, gori_tesi, krylov_overlap, xor_plateau
 from symcurv.reports.experiments import Agreement, Settings
 from symcurv.reports.reproduction import Report
 
@@ -50,7 +50,7 @@ def test_blum_line(run):
 
 def test_powell(run):
     result = run("powell")
-    assert result.agreement == Agreement.REPRODUCED
+    assert result.agreement == Agreement.NOT_IN_PAPER
     assert result.numbers["paths"]["gauss-newton"][-1] == pytest.approx([1.801630942372968, 0], abs=1e-6)
 
 
@@ -61,13 +61,24 @@ def test_crevasse(run):
     assert eigen < 1e-6 < 1 < descent
 
 
-def test_gori_tesi_ranks_are_not_those_of_rounding(run, monkeypatch):
+def test_gori_tesi(run, monkeypatch):
     monkeypatch.setattr(gori_tesi, "PAPER_SWEEPS", 300)
-    monkeypatch.setattr(gori_tesi, "PERTURBATIONS", 2)
+    monkeypatch.setattr(gori_tesi, "TRUST_SWEEPS", 60)
+    monkeypatch.setattr(_gori_tesi_ranks, "PERTURBATIONS", 2)
     with np.errstate(all="raise"):
         result = run("gori-tesi")
-    assert [row[2:] for row in result.tables[0].rows] == [[5, 0, 2, 4], [7, 2, 9, 5], [7, 2, 9, 4]]
-    assert result.agreement == Agreement.PARTLY
+    ends = {rows: [fit["loss"][-1] for fit in by.values()] for rows, by in result.numbers["descents"].items()}
+    assert ends[3] == pytest.approx([1 / 3, 0, 0, 0, 0], abs=1e-4)
+    assert ends[5] == pytest.approx([1 / 3] * 5, abs=2e-3)
+    assert result.numbers["loss along the segment"][5][-1] == pytest.approx(0.590, abs=5e-4)
+
+    _, exits, ranks = result.tables
+    assert [float(row[-1]) < 1e-4 for row in exits.rows if row[0] == 5] == [True, False, False, True, True]
+    assert [row[2:] for row in ranks.rows] == [[5, 0, 2, 4], *[[7, 2, 9, 4]] * 2, *[[7, 2, 9, 5]] * 2]
+    missed = [
+        finding.quantity for finding in result.findings if finding.agreement == Agreement.NOT_REPRODUCED
+    ]
+    assert missed == ["5 data: negative-curvature trust regions from θ init"]
 
 
 def test_xor(run, monkeypatch):
@@ -84,8 +95,7 @@ def test_krylov_methods_start_at_a_stationary_saddle(run, monkeypatch):
     assert np.linalg.eigvalsh(problem.hessian(theta))[0] < -1e-3
     monkeypatch.setattr(krylov_overlap, "SEEDS", range(1))
     monkeypatch.setattr(krylov_overlap, "SWEEPS", 10)
-    # One seed cannot pass a sign test.
-    assert run("krylov-overlap").agreement != Agreement.REPRODUCED
+    assert run("krylov-overlap").agreement == Agreement.NOT_IN_PAPER
 
 
 def test_data_1_succeeds_by_evd_but_is_not_judged_when_shortened(run, monkeypatch):
@@ -93,7 +103,7 @@ def test_data_1_succeeds_by_evd_but_is_not_judged_when_shortened(run, monkeypatc
     monkeypatch.setattr("symcurv.numerics.evd_data1.PAPER", paper)
     short = replace(_recovery.Protocol.of(Settings(), {}), starts=1, sweeps=1000)
     monkeypatch.setattr(_recovery.Protocol, "of", lambda *_, **__: short)
-    monkeypatch.setattr("symcurv.numerics._runs.SPECTRA", 2)
+    monkeypatch.setattr("symcurv.numerics._runs.CURVE_POINTS", 5)
     result = run("evd-data1")
     successes, conditions = result.tables
     assert [row[1] for row in successes.rows[:2]] == [1, 0]
@@ -114,10 +124,14 @@ def test_the_full_protocol_pools_100_runs_evenly_over_the_seeds(run, monkeypatch
 
 
 def test_bearings(run, data_folder, monkeypatch):
-    monkeypatch.setattr("symcurv.numerics._runs.SPECTRA", 2)
+    monkeypatch.setattr("symcurv.numerics._runs.CURVE_POINTS", 5)
     path = data_folder / "ballbearings.dat"
     assert evd_bearings.read_bearings(path)[0] == pytest.approx([4240, 8, 0.6875, 84.5])
     result = run("evd-bearings", data=path)
     assert "210 rows" in result.method
-    # E is 105 for the mean alone.
-    assert max(result.numbers["runs"][evd_bearings.EVD3]["loss"]) < 50
+    raw, scaled = (result.numbers[scaling]["runs"] for scaling in ("raw", "scaled"))
+    # The mean alone leaves E = 105 on scaled columns, and 1,514,850 on raw ones, where BP gets no further.
+    assert max(scaled[evd_bearings.EVD3]["loss"]) < 50
+    assert raw[evd_bearings.BP]["loss"] == pytest.approx([1_514_850] * 4)
+    assert min(raw[evd_bearings.EVD3]["loss"]) < 500_000
+    assert all("raw" in finding.ours and "scaled" in finding.ours for finding in result.findings)

@@ -3,7 +3,7 @@
 import pytest
 
 from symcurv.reports.counts import Count, compare_counts
-from symcurv.reports.experiments import Agreement, Result, Settings, everywhere, experiment, printed
+from symcurv.reports.experiments import Agreement, Result, Settings, everywhere, experiment, printed, unjudged
 
 YES, PARTLY, NO = Agreement.REPRODUCED, Agreement.PARTLY, Agreement.NOT_REPRODUCED
 
@@ -48,3 +48,9 @@ def test_a_shortened_run_is_evidence_neither_way():
     findings = [everywhere("", "", "", holds) for holds in (True, False)]
     result = experiment("short", source="")(lambda _: Result("", findings, shortened=True)).run(Settings())
     assert {result.agreement, *(finding.agreement for finding in result.findings)} == {Agreement.NOT_JUDGED}
+
+
+def test_what_the_paper_did_not_run_counts_neither_way():
+    ours = unjudged("", "", "")
+    assert Result("", [ours]).agreement == Agreement.NOT_IN_PAPER
+    assert [Result("", [ours, everywhere("", "", "", holds)]).agreement for holds in (1, 0)] == [YES, NO]
