@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import symcurv as sc
 from symcurv.numerics._runs import Floats
-from symcurv.reports.experiments import Finding, Table, agreement, everywhere, unjudged
+from symcurv.reports.experiments import Finding, ResultTable, agreement, everywhere, unjudged
 from symcurv.theory import examples
 
 ON, OFF = 0.9, 0.1  # θ* is finite only for targets inside (0, 1)
@@ -53,7 +53,7 @@ def ranks(E: Any, signs: Callable[[Any], Signs], theta: Any) -> Ranks:
     return Ranks(*signs(E.hessian(theta)), *(sum(signs(part)) for part in parts))
 
 
-def near_the_stall() -> tuple[list[Finding], Table]:
+def near_the_stall() -> tuple[list[Finding], ResultTable]:
     problem, exact = examples.gori_tesi(5, ON, OFF), examples.gori_tesi_point(ON, OFF)
     star, precise = np.array(exact, dtype=float), (problem.precise(DIGITS), precise_signs)
     nudges = np.random.default_rng(SEED).normal(size=(PERTURBATIONS, 9))
@@ -105,4 +105,4 @@ def near_the_stall() -> tuple[list[Finding], Table]:
         for found, count in Counter(trials).items()
     ]
     headers = ["perturbation", "times seen", "λ > 0", "λ < 0", "rank of S", "rank of JᵀJ"]
-    return findings, Table("Ranks near θ*", headers, rows)
+    return findings, ResultTable("Ranks near θ*", headers, rows)

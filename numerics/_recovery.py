@@ -15,7 +15,7 @@ from symcurv.numerics._pictures import condition_curves, learning_curves, spectr
 from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, SEEDS, Descents, Run, Variant
 from symcurv.numerics._shapes import Feature, Readings, by_reading, eigenvalues
 from symcurv.reports.counts import Count, compare_counts
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement
+from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement
 from symcurv.theory.examples import Recovery
 
 EVD = [Variant(method, order) for method in ("evd1", "evd2", "evd3") for order in (2, 3)]
@@ -95,7 +95,7 @@ def study(
     return Study(protocol, traced, data, dict(found))
 
 
-def success_tables(study: Study) -> list[Table]:
+def success_tables(study: Study) -> list[ResultTable]:
     seeds, starts, in_depth = study.protocol.seeds, study.protocol.starts, study.protocol.in_depth
     headers = ["method", *(str(seed) if len(seeds) > 1 else f"seed {seed}" for seed in seeds)]
     pooled = [
@@ -112,13 +112,15 @@ def success_tables(study: Study) -> list[Table]:
         for variant, chosen in in_depth.items()
     ]
     tables = [
-        Table(f"Successes of {starts} starts, by data seed", [*headers, "median sweeps", "median E"], pooled),
-        Table(f"Successes of {PAPER_STARTS} starts, by data seed", headers, deep),
+        ResultTable(
+            f"Successes of {starts} starts, by data seed", [*headers, "median sweeps", "median E"], pooled
+        ),
+        ResultTable(f"Successes of {PAPER_STARTS} starts, by data seed", headers, deep),
     ]
     return [table for table in tables if table.rows]
 
 
-def final_conditions(study: Study) -> tuple[Finding, Table]:
+def final_conditions(study: Study) -> tuple[Finding, ResultTable]:
     """A seed that was not run is shown at its true weights, and left out of the finding."""
     rows, conditions = [], []
     for seed, recovery in study.data.items():
@@ -139,7 +141,7 @@ def final_conditions(study: Study) -> tuple[Finding, Table]:
     )
     headers = ["seed", "point", "condition, float64", "condition, true", "λmin, float64", "λmin, true"]
     title = f"The Hessian where the best run of {study.traced} ends, in float64 and at high precision"
-    return finding, Table(title, headers, rows)
+    return finding, ResultTable(title, headers, rows)
 
 
 def ranking_finding(bp: float, bpq: float, evd: float) -> Finding:

@@ -20,7 +20,7 @@ from symcurv.numerics._pictures import condition_curves, learning_curves, spectr
 from symcurv.numerics._recovery import BP, BPQ
 from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Descents, Floats, Run, Variant
 from symcurv.reports.counts import Count
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement, experiment
+from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement, experiment
 
 HIDDEN_UNITS = 3
 WEIGHT_DECAY = "1e-5"
@@ -76,7 +76,7 @@ def descend(
     return found
 
 
-def loss_table(found: dict[str, Found]) -> Table:
+def loss_table(found: dict[str, Found]) -> ResultTable:
     rows = [
         [
             scaling,
@@ -91,7 +91,7 @@ def loss_table(found: dict[str, Found]) -> Table:
         for variant, batch in by_variant.items()
     ]
     headers = ["columns", "method", "least", "25%", "median", "75%", "greatest", "median sweeps"]
-    return Table("Final E", headers, rows)
+    return ResultTable("Final E", headers, rows)
 
 
 def better_solutions(

@@ -19,8 +19,8 @@ from symcurv.reports.experiments import (
     Finding,
     Plot,
     Result,
+    ResultTable,
     Settings,
-    Table,
     agreement,
     everywhere,
     experiment,
@@ -166,7 +166,7 @@ def findings(tried: Attempts) -> list[Finding]:
     ]
 
 
-def tables(attempts: list[Attempts]) -> list[Table]:
+def tables(attempts: list[Attempts]) -> list[ResultTable]:
     descents = [
         [tried.problem.rows, method, f"{fit.loss:.4g}", f"{fit.sweeps:,}"]
         for tried in attempts
@@ -184,8 +184,8 @@ def tables(attempts: list[Attempts]) -> list[Table]:
     ]
     headers = ["data", "direction", "curvature", "slope", "least E on the line", "E after trust-exact"]
     return [
-        Table("Descents from θ init", ["data", "method", "final E", "sweeps"], descents),
-        Table("One line search from θ init, along a unit direction", headers, exits),
+        ResultTable("Descents from θ init", ["data", "method", "final E", "sweeps"], descents),
+        ResultTable("One line search from θ init, along a unit direction", headers, exits),
     ]
 
 

@@ -13,7 +13,7 @@ from symcurv import theory
 from symcurv.numerics import run_alone
 from symcurv.numerics._runs import SEEDS, Floats
 from symcurv.reports import plots
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, experiment, unjudged
+from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, experiment, unjudged
 
 METHODS = ("trust-cg", "trust-lanczos", "trust-eigen")
 ROWS = 100
@@ -91,7 +91,7 @@ def krylov_overlap(settings: Settings) -> Result:
         "there.",
         [slower(waits, rival) for rival in METHODS[1:]],
         [
-            Table(
+            ResultTable(
                 f"Median sweeps until E falls by {1 - ESCAPED:.0%}, by seed",
                 ["method", *map(str, SEEDS)],
                 rows,

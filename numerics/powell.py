@@ -13,7 +13,7 @@ from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import draw_contours, loss_grid
 from symcurv.numerics._runs import Floats
 from symcurv.reports import plots
-from symcurv.reports.experiments import Plot, Result, Settings, Table, experiment, unjudged
+from symcurv.reports.experiments import Plot, Result, ResultTable, Settings, experiment, unjudged
 from symcurv.theory import examples
 
 METHODS = ("gauss-newton", "lm", "trust-exact")
@@ -73,7 +73,7 @@ def powell(settings: Settings) -> Result:
         "10x/(x + 0.1) + 2y²). The line search takes the first local minimiser on each line. A run ends when "
         "every gradient entry is below 1e-8.",
         [finding],
-        [Table("Final points", ["method", "x", "y", "E", "|∇E|", "sweeps"], rows)],
+        [ResultTable("Final points", ["method", "x", "y", "E", "|∇E|", "sweeps"], rows)],
         [Plot("paths", "The solution is the origin. Damped steps reach it.", draw(problem, fits, cosines))],
         numbers={"paths": {method: fit.trace.theta for method, fit in fits.items()}, "cosines": cosines},
     )

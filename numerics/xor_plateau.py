@@ -8,7 +8,7 @@ from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import learning_curves
 from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Descents, Run, Variant
 from symcurv.reports.counts import Count
-from symcurv.reports.experiments import Finding, Plot, Result, Settings, Table, agreement, experiment
+from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement, experiment
 from symcurv.theory import examples
 
 SEED = 1000
@@ -69,7 +69,7 @@ def xor_plateau(settings: Settings) -> Result:
             *(always_solves(v, solved[v]) for v in TRUST if v.method != "trust-cg"),
             plateau,
         ],
-        [Table("Methods", ["method", "solved", "median sweeps on the plateau", "median sweeps"], rows)],
+        [ResultTable("Methods", ["method", "solved", "median sweeps on the plateau", "median sweeps"], rows)],
         [
             Plot(
                 "learning",

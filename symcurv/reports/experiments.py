@@ -68,7 +68,7 @@ def printed(quantity: str, paper: Sequence[str], ours: Iterable[float]) -> Findi
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -85,7 +85,7 @@ class Plot:
 class Result:
     method: str  # what was run, with its sizes and seeds
     findings: Sequence[Finding] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[ResultTable] = ()
     plots: Sequence[Plot] = ()
     numbers: Mapping[str, object] = field(default_factory=dict)  # the data behind the figures
     formulas: Mapping[str, object] = field(default_factory=dict)  # SymPy expressions, by caption

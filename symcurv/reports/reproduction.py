@@ -11,7 +11,7 @@ import numpy as np
 
 from symcurv.files import write_whole
 from symcurv.reports import plots, terminal
-from symcurv.reports.experiments import Agreement, Experiment, Finding, Result, Table
+from symcurv.reports.experiments import Agreement, Experiment, Finding, Result, ResultTable
 from symcurv.reports.page import versions, write_page
 
 PAGE = "reproductions.html"
@@ -73,9 +73,9 @@ class Report:
         notes = [f"Not finished: {', '.join(missing)}."] if missing else []
         return notes + ([f"{', '.join(shortened)}: {SHORTENED}"] if shortened else []) + [OVERALL_RULE]
 
-    def findings(self, result: Result) -> Table:
+    def findings(self, result: Result) -> ResultTable:
         rows = [[f.quantity, f.paper, f.ours, f.agreement, self.rule_number(f)] for f in result.findings]
-        return Table("", ["quantity", "paper", "ours", "outcome", "rule"], rows)
+        return ResultTable("", ["quantity", "paper", "ours", "outcome", "rule"], rows)
 
     def rule_number(self, finding: Finding) -> int:
         return self.rules.index(finding.rule) + 1
@@ -87,7 +87,7 @@ class Report:
     def to_markdown(self) -> str:
         overview = [[f"`{e.name}`", e.source, result.agreement] for e, result in self.finished]
         parts = [
-            _markdown_table(Table("", ["experiment", "source", "outcome"], overview)),
+            _markdown_table(ResultTable("", ["experiment", "source", "outcome"], overview)),
             *self.notes,
         ]
         for experiment, result in self.finished:
@@ -162,7 +162,7 @@ def _plain(value: object) -> object:
     return value if value is None or isinstance(value, int) else str(value)
 
 
-def _markdown_table(table: Table) -> str:
+def _markdown_table(table: ResultTable) -> str:
     def line(cells: Iterable[object]) -> str:
         return "| " + " | ".join(str(cell).replace("|", r"\|").replace("*", r"\*") for cell in cells) + " |"
 

@@ -8,13 +8,14 @@ import pytest
 from symcurv.numerics import overlap_spectra
 
 SCRIPT = """
-from symcurv.reports.experiments import Result, Table, everywhere, experiment
+from symcurv.reports.experiments import Result, ResultTable, everywhere, experiment
 
 @experiment("mine", source="<i>me</i>")
 def mine(settings):
     '''[bold]Mine[/oops].'''
     findings = [everywhere("<script>", "a|b", "no", False)]
-    return Result("Tried.", findings, [Table("T", ["x"], [[1]])], numbers={"x": float("inf")}, shortened=%s)
+    tables = [ResultTable("T", ["x"], [[1]])]
+    return Result("Tried.", findings, tables, numbers={"x": float("inf")}, shortened=%s)
 """
 
 
