@@ -2,8 +2,12 @@
 
 import sympy
 
-from symcurv.algebra.ratios import NoNormalForm
-from symcurv.algebra.translation import translating
+from symcurv.algebra.ratios import NoNormalForm, NowhereDefined, Ratio
+from symcurv.algebra.reading import Reader
+from symcurv.algebra.terms import Term
+from symcurv.algebra.translation import Translator, in_each_case, translating
+from symcurv.algebra.unknowns import Unsupported
+from symcurv.algebra.writing import written
 
 __all__ = ["is_zero", "normal_form"]
 
@@ -11,14 +15,17 @@ __all__ = ["is_zero", "normal_form"]
 def is_zero(expression: sympy.Expr) -> bool:
     """True only if the expression is zero at every real point where it is defined. False proves nothing.
 
-    A power whose exponent is not an integer counts as defined only where its base is positive.
+    Functions and powers have the domains of `symcurv.expressions.table`. A sum with symbolic limits counts as
+    defined only where its summand is, even if it is empty.
     """
     expression = sympy.sympify(expression, strict=True)
     if expression.is_Rational:
         return bool(expression.p == 0)
     try:
-        return bool(translating(lambda ratio: ratio.ring.reduced(ratio(expression)).numerator.is_zero()))
-    except NoNormalForm:
+        value = Reader()(expression)
+        ratios = in_each_case(lambda ratio: _in_case(ratio, value))
+        return all(ratio is None or ratio.numerator.is_zero() for ratio in ratios)
+    except (NoNormalForm, Unsupported, RecursionError):
         return False
 
 
@@ -28,6 +35,28 @@ def normal_form(expression: sympy.Expr) -> sympy.Expr:
     if expression.is_Rational:
         return expression
     try:
-        return translating(lambda ratio: ratio.normal_form(expression))
-    except NoNormalForm:
+        value = Reader()(expression)
+        first, *others = in_each_case(
+            lambda ratio: (found := _in_case(ratio, value)) and ratio.ring.term(found)
+        )
+        agreed = all(other in (first, None) for other in others) and first
+        return written(agreed or translating(lambda ratio: ratio.normal_form(value)))
+    except (NoNormalForm, Unsupported, RecursionError):
         return expression
+
+
+def _in_case(ratio: Translator, value: Term) -> Ratio | None:
+    """The value in the translator's case. None if that makes something zero, and so leaves it undefined."""
+
+    def vanishes(part: Ratio) -> bool:
+        return any((part.numerator % zero).is_zero() for zero in ratio.zeros)
+
+    try:
+        found = ratio.ring.reduced(ratio(value))
+    except NowhereDefined:
+        if ratio.zeros:
+            return None
+        raise
+    return (
+        None if any(map(vanishes, ratio.divisors)) else ratio.ring.constant(0) if vanishes(found) else found
+    )

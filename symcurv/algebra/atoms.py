@@ -7,6 +7,7 @@ zero, but never invent one.
 """
 
 import math
+import operator
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -14,18 +15,17 @@ from enum import StrEnum
 from typing import Any
 
 import flint
-import sympy
 
 from symcurv.algebra.ratios import NoNormalForm, Polynomial, Ratio
-from symcurv.expressions.functions import safe_power
-
-Signs = frozenset[int]
-ANY_SIGN, POSITIVE, NONNEGATIVE = Signs({-1, 0, 1}), Signs({1}), Signs({0, 1})
+from symcurv.algebra.terms import MINUS_ONE, Term, add, multiply, number, power
+from symcurv.algebra.unknowns import ANY_SIGN
+from symcurv.expressions.domains import Signs
 
 OUT_OF_TIME = "the time limit was reached"
 LARGEST_MULTIPLE = 360  # of a common unit: beyond it, exp(a x) and exp(b x) stay unrelated atoms
 _MOST_ATOMS = 4096
 _LONGEST_KEY = 200  # terms of a polynomial whose sign is looked up
+_DIGEST = operator.attrgetter("digest")
 
 
 class Kind(StrEnum):
@@ -43,7 +43,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True, eq=False)
 class Atom:
     kind: Kind
-    meaning: sympy.Expr
+    meaning: Term
     signs: Signs = ANY_SIGN
     arguments: tuple[Ratio, ...] = ()
     function: Hashable = None  # what a FUNCTION applies to its arguments; the exponent of a ROOT
@@ -60,11 +60,8 @@ class Lessons:
 
     capacity: int = 16
     units: dict[Hashable, list[tuple[Any, Any]]] = field(default_factory=dict)
-    signs: dict[sympy.Expr, Signs] = field(default_factory=dict)
-
-
-def rational(value: Any) -> sympy.Rational:
-    return sympy.Rational(int(value.p), int(value.q))
+    signs: dict[Term, Signs] = field(default_factory=dict)
+    indices: dict[Hashable, Term] = field(default_factory=dict)  # each stands for any index in one range
 
 
 def _monic(polynomial: Polynomial) -> tuple[str, int]:
@@ -158,7 +155,7 @@ class Ring:
         signs = self._signs_of_terms(polynomial)
         if len(signs) > 1 and len(polynomial) <= _LONGEST_KEY:
             if self.lessons.signs:
-                signs &= self.lessons.signs.get(self.expression(polynomial), ANY_SIGN)
+                signs &= self.lessons.signs.get(self.term(polynomial), ANY_SIGN)
             if self._assumed:
                 key, side = _monic(polynomial)
                 signs &= {side * s for s in self._assumed.get(key, ANY_SIGN)}
@@ -175,24 +172,21 @@ class Ring:
         for powers, coefficient in polynomial.terms():
             term = {1 if coefficient > 0 else -1}
             for variable, signs in present.items():
-                if power := int(powers[variable]):
-                    term = {s * t**power for s in term for t in signs}
+                if k := int(powers[variable]):
+                    term = {s * t**k for s in term for t in signs}
             seen |= term - {0}
             strict = strict or 0 not in term
             if len(seen) == 2:
                 return Signs(term) if len(polynomial) == 1 else ANY_SIGN
         return Signs(seen if strict else seen | {0})
 
-    def expression(self, value: Ratio | Polynomial) -> sympy.Expr:
+    def term(self, value: Ratio | Polynomial) -> Term:
+        """The value as a term, in an order that does not depend on when the atoms were met."""
         if isinstance(value, Ratio):
-            return self.expression(value.numerator) / self.expression(value.denominator)
-        terms = []
+            return multiply(self.term(value.numerator), power(self.term(value.denominator), MINUS_ONE))
+        monomials = []
         for powers, coefficient in value.terms():
             self.check_time()
-            factors = [
-                safe_power(self.atoms[v].meaning, sympy.Integer(int(power)))
-                for v, power in enumerate(powers)
-                if power
-            ]
-            terms.append(sympy.Mul(rational(coefficient), *factors))
-        return sympy.Add(*terms)
+            factors = (power(self.atoms[v].meaning, number(k)) for v, k in enumerate(powers) if k)
+            monomials.append(multiply(number(coefficient), *sorted(factors, key=_DIGEST)))
+        return add(*sorted(monomials, key=_DIGEST))

@@ -4,7 +4,7 @@
     exp(c log|f|) = |f|^c
     log(c Π f^k) = log|c| + Σ k log|f|  for irreducible factors f; c splits into primes likewise
     (c Π f^k)^e = |c|^e Π |f|^(k e)
-    the addition formulas of sin and cos, and sin² = 1 − cos²
+    the addition formulas of sin and cos, and sin² = 1 − cos²; their values at multiples of π/12
 
 Each holds over the reals wherever its left side is defined. The absolute values matter: log(x²) is defined
 at negative x. They drop out where f's sign is known, or follows from the left side being defined.
@@ -15,23 +15,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import flint
-import sympy
 
-from symcurv.algebra.atoms import (
-    LARGEST_MULTIPLE,
-    NONNEGATIVE,
-    POSITIVE,
-    Atom,
-    Kind,
-    Restart,
-    Ring,
-    Signs,
-    rational,
-)
-from symcurv.algebra.ratios import NoNormalForm, Polynomial, Ratio
-from symcurv.expressions.functions import safe_exp, safe_power
+from symcurv.algebra.atoms import LARGEST_MULTIPLE, Atom, Kind, Restart, Ring
+from symcurv.algebra.ratios import NowhereDefined, Polynomial, Ratio
+from symcurv.algebra.terms import PI, Op, call, multiply, number, power, term
+from symcurv.expressions.domains import NONNEGATIVE, POSITIVE, Signs
 
 Factors = list[tuple[Polynomial, int]]
+# cos(kπ/12) for k = 0..6, as Σ c √r / 4 with c by r.
+_QUARTERS_OF_ROOTS = ({1: 4}, {6: 1, 2: 1}, {3: 2}, {2: 2}, {1: 2}, {6: 1, 2: -1}, {0: 0})
 
 
 def summands(ring: Ring, ratio: Ratio) -> Iterator[tuple[Any, Ratio]]:
@@ -63,10 +55,12 @@ def exp(ring: Ring, argument: Ratio) -> Ratio:
         if atom is not None and atom.kind is Kind.LOG:
             value *= _magnitude_to(ring, atom.arguments[0].numerator, coefficient)
             continue
-        meaning = ring.expression(monomial)
+        meaning = ring.term(monomial)
         unit = ring.unit((Kind.EXP, meaning), coefficient)
-        base = Atom(Kind.EXP, safe_exp(rational(unit) * meaning), POSITIVE, (monomial.scaled(unit),))
-        value *= ring.atom(base, (Kind.EXP, meaning, unit)) ** int(coefficient / unit)
+        base = Atom(
+            Kind.EXP, call("exp", multiply(number(unit), meaning)), POSITIVE, (monomial.scaled(unit),)
+        )
+        value *= ring.atom(base) ** int(coefficient / unit)
     ring.exponentials.append((argument, value))
     return value
 
@@ -74,7 +68,7 @@ def exp(ring: Ring, argument: Ratio) -> Ratio:
 def log(ring: Ring, argument: Ratio) -> Ratio:
     argument = ring.reduced(argument)
     if argument.numerator.is_zero():
-        raise NoNormalForm("a logarithm of zero is taken")
+        raise NowhereDefined("a logarithm of zero is taken")
     content, parts = factors(argument)
     _learn_sign(ring, content, parts, POSITIVE)
     value = ring.constant(0)
@@ -98,22 +92,39 @@ def absolute(ring: Ring, ratio: Ratio) -> Ratio:
     return ratio if ratio.numerator.is_zero() else _magnitudes(ring, *factors(ratio), flint.fmpq(1))
 
 
-def cos_and_sin(ring: Ring, coefficient: Any, monomial: Ratio) -> tuple[Ratio, Ratio]:
-    meaning = ring.expression(monomial)
-    unit = ring.unit((Kind.COS, meaning), coefficient)
-    angle, arguments = rational(unit) * meaning, (monomial.scaled(unit),)
-    cos = ring.atom(Atom(Kind.COS, sympy.cos(angle), arguments=arguments), (Kind.COS, angle))
-    relation = 2, 1 - cos.numerator**2
-    sin = ring.atom(
-        Atom(Kind.SIN, sympy.sin(angle), arguments=arguments, relation=relation), (Kind.SIN, angle)
-    )
+def cos_and_sin(ring: Ring, angle: Ratio) -> tuple[Ratio, Ratio]:
     total = ring.constant(1), ring.constant(0)
-    for _ in range(abs(int(coefficient / unit))):
-        total = add_angles(ring, total, (cos, sin if coefficient > 0 else -sin))
+    for coefficient, monomial in summands(ring, angle):
+        total = _add_angles(ring, total, _multiple_angle(ring, coefficient, monomial))
     return total
 
 
-def add_angles(ring: Ring, a: tuple[Ratio, Ratio], b: tuple[Ratio, Ratio]) -> tuple[Ratio, Ratio]:
+def _cos_of_twelfths(ring: Ring, k: int) -> Ratio:
+    """cos(kπ/12)."""
+    k = min(k % 24, -k % 24)
+    roots = (
+        root(ring, ring.constant(radicand), flint.fmpq(1, 2)).scaled(flint.fmpq(quarters, 4))
+        for radicand, quarters in _QUARTERS_OF_ROOTS[min(k, 12 - k)].items()
+    )
+    return sum(roots, ring.constant(0)).scaled(1 if k < 6 else -1)
+
+
+def _multiple_angle(ring: Ring, coefficient: Any, monomial: Ratio) -> tuple[Ratio, Ratio]:
+    meaning = ring.term(monomial)
+    if meaning is PI and (twelfths := 12 * coefficient).q == 1:
+        return _cos_of_twelfths(ring, int(twelfths)), _cos_of_twelfths(ring, 6 - int(twelfths))
+    unit = ring.unit((Kind.COS, meaning), coefficient)
+    angle, arguments = multiply(number(unit), meaning), (monomial.scaled(unit),)
+    cos = ring.atom(Atom(Kind.COS, call("cos", angle), arguments=arguments))
+    relation = 2, 1 - cos.numerator**2
+    sin = ring.atom(Atom(Kind.SIN, call("sin", angle), arguments=arguments, relation=relation))
+    total = ring.constant(1), ring.constant(0)
+    for _ in range(abs(int(coefficient / unit))):
+        total = _add_angles(ring, total, (cos, sin if coefficient > 0 else -sin))
+    return total
+
+
+def _add_angles(ring: Ring, a: tuple[Ratio, Ratio], b: tuple[Ratio, Ratio]) -> tuple[Ratio, Ratio]:
     return ring.reduced(a[0] * b[0] - a[1] * b[1]), ring.reduced(a[1] * b[0] + a[0] * b[1])
 
 
@@ -131,10 +142,10 @@ def _learn_sign(ring: Ring, content: Any, parts: Factors, signs: Signs) -> Facto
         signed.append((factor, k))
     if not unsigned:
         if sign < 0:
-            raise NoNormalForm("a root or logarithm of a negative number is taken")
+            raise NowhereDefined("a root or logarithm of a negative number is taken")
         return parts
     group = math.prod(factor for factor, _ in unsigned)
-    meaning = ring.expression(group)
+    meaning = ring.term(group)
     if meaning not in ring.lessons.signs:
         ring.lessons.signs[meaning] = Signs(sign * s for s in signs)
         if any(atom.kind in (Kind.ABS, Kind.ROOT) for atom in ring.atoms.values()):
@@ -147,8 +158,8 @@ def _primes(ring: Ring, content: Any) -> Factors:
     sides = (abs(content.p), 1), (content.q, -1)
     return [
         (ring.context.constant(prime), side * int(k))
-        for number, side in sides
-        for prime, k in (number.factor_smooth(15) if number.bit_length() < 2000 else [(number, 1)])
+        for whole, side in sides
+        for prime, k in (whole.factor_smooth(15) if whole.bit_length() < 2000 else [(whole, 1)])
     ]
 
 
@@ -161,7 +172,7 @@ def _magnitude(ring: Ring, factor: Polynomial) -> Ratio:
     signs, value = ring.signs(factor), Ratio.whole(factor)
     if not {-1, 1} <= signs:
         return -value if -1 in signs else value
-    meaning = sympy.Abs(ring.expression(factor), evaluate=False)
+    meaning = term(Op.ABS, None, ring.term(factor))
     return ring.atom(Atom(Kind.ABS, meaning, Signs(map(abs, signs)), (value,), relation=(2, factor**2)))
 
 
@@ -174,15 +185,15 @@ def _magnitude_to(ring: Ring, factor: Polynomial, exponent: Any) -> Ratio:
     if atom is not None and atom.kind is Kind.ROOT:
         return _magnitude_to(ring, atom.arguments[0].numerator, exponent * atom.function)
     base = _magnitude(ring, factor)
-    meaning = ring.expression(base)
+    meaning = ring.term(base)
     if exponent.q > LARGEST_MULTIPLE:
         unit, relation = abs(exponent), None
     else:
         unit = ring.unit((Kind.ROOT, meaning), flint.fmpq(1, exponent.q))
         relation = int(unit.q), base.numerator
     signs = Signs(map(abs, ring.signs(factor)))
-    atom = Atom(Kind.ROOT, safe_power(meaning, rational(unit)), signs, (base,), unit, relation)
-    return ring.atom(atom, (Kind.ROOT, meaning, unit)) ** int(exponent / unit)
+    atom = Atom(Kind.ROOT, power(meaning, number(unit)), signs, (base,), unit, relation)
+    return ring.atom(atom) ** int(exponent / unit)
 
 
 def _log_magnitude(ring: Ring, factor: Polynomial) -> Ratio:
@@ -193,5 +204,5 @@ def _log_magnitude(ring: Ring, factor: Polynomial) -> Ratio:
         inner = inner if inner.leading_coefficient() > 0 else -inner
         return _log_magnitude(ring, inner).scaled(atom.function or 1)
     magnitude = _magnitude(ring, factor)
-    atom = Atom(Kind.LOG, sympy.log(ring.expression(magnitude)), arguments=(Ratio.whole(factor), magnitude))
-    return ring.atom(atom, (Kind.LOG, ring.expression(factor)))
+    atom = Atom(Kind.LOG, call("log", ring.term(magnitude)), arguments=(Ratio.whole(factor), magnitude))
+    return ring.atom(atom, (Kind.LOG, ring.term(factor)))

@@ -21,6 +21,10 @@ class NoNormalForm(Exception):
     """The expression is undefined, too large, or took too long. The message says which."""
 
 
+class NowhereDefined(NoNormalForm):
+    pass
+
+
 def _term_bits(polynomial: Polynomial) -> int:
     return int(polynomial.leading_coefficient().height_bits()) + 32
 
@@ -47,7 +51,7 @@ class Ratio:
     @staticmethod
     def of(numerator: Polynomial, denominator: Polynomial) -> Ratio:
         if denominator.is_zero():
-            raise NoNormalForm("a denominator is zero")
+            raise NowhereDefined("a denominator is zero")
         if not denominator.is_one():
             common = numerator.gcd(denominator) * denominator.leading_coefficient()
             numerator, denominator = numerator / common, denominator / common

@@ -1,239 +1,244 @@
-"""From a SymPy expression to a ratio of polynomials in atoms. Every symbol is taken to be real."""
+"""From a term to a ratio of polynomials in atoms, equal to the term wherever that is defined.
 
-import functools
+u^v = exp(v log u) fails at u = 0, where a power may be defined too. So `in_each_case` translates once for
+each choice of which factors of such bases are zero.
+"""
+
+import itertools
 import math
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
-import flint
-import sympy
-from sympy.core.function import AppliedUndef
-
 from symcurv.algebra import elementary
-from symcurv.algebra.atoms import ANY_SIGN, NONNEGATIVE, Atom, Kind, Lessons, Restart, Ring, Signs
-from symcurv.algebra.ratios import NoNormalForm, Ratio
-from symcurv.expressions import exact, functions, logistic, softplus
-from symcurv.expressions.table import ABBREVIATIONS, U
+from symcurv.algebra.atoms import Atom, Kind, Lessons, Restart, Ring
+from symcurv.algebra.ratios import Polynomial, Ratio
+from symcurv.algebra.terms import (
+    PI,
+    ZERO,
+    Op,
+    Term,
+    add,
+    limits_of,
+    number,
+    summand_at,
+    summation,
+    term,
+    variable,
+    written_out,
+)
+from symcurv.algebra.unknowns import ANY_SIGN, auxiliary
+from symcurv.expressions.domains import NONNEGATIVE, NONZERO, POSITIVE, Signs
 
 Result = TypeVar("Result")
+Case = dict[Term, bool]  # whether each factor is zero
 
-_LONGEST_SUM = 1000  # terms that are written out; a longer sum stays an atom
-_OF_EXP: dict[object, Callable[[Ratio, Ratio], Ratio]] = {  # in terms of g = exp(u), and 1
-    sympy.exp: lambda g, one: g,
-    logistic: lambda g, one: g / (one + g),
-    sympy.sinh: lambda g, one: (g - one / g) / (one + one),
-    sympy.cosh: lambda g, one: (g + one / g) / (one + one),
+_MOST_FACTORS = 6  # that the cases tell apart
+_LONGEST_WINDOW = 12  # terms written out of a sum such as that from n to n + 2
+_OF_EXP: dict[str, Callable[[Ratio, Ratio], Ratio]] = {  # in terms of g = exp(u), and 1
+    "exp": lambda g, one: g,
+    "logistic": lambda g, one: g / (one + g),
+    "sinh": lambda g, one: (g - one / g) / (one + one),
+    "cosh": lambda g, one: (g + one / g) / (one + one),
 }
-_OF_ANGLE: dict[object, Callable[[Ratio, Ratio], Ratio]] = {
-    sympy.cos: lambda cos, sin: cos,
-    sympy.sin: lambda cos, sin: sin,
-    sympy.tan: lambda cos, sin: sin / cos,
+_OF_ANGLE: dict[str, Callable[[Ratio, Ratio], Ratio]] = {
+    "cos": lambda cos, sin: cos,
+    "sin": lambda cos, sin: sin,
+    "tan": lambda cos, sin: sin / cos,
 }
-_DEFINED = (sympy.cot, sympy.sec, sympy.csc, sympy.coth, sympy.sech, sympy.csch, sympy.asinh, sympy.atanh)
-POWERS = (sympy.Pow, functions.power)
-REDUCED_FUNCTIONS = (*_OF_EXP, *_OF_ANGLE, sympy.tanh, softplus, sympy.log, sympy.Abs, sympy.Max, sympy.Min)
-
-
-def definition(expression: sympy.Expr) -> sympy.Expr | None:
-    """The call in terms of the reduced functions, defined at exactly the same points."""
-    if isinstance(expression, sympy.re | sympy.conjugate | sympy.UnevaluatedExpr):
-        return expression.args[0]  # SymPy writes |exp(x)| as exp(re(x)) unless x is declared real
-    if isinstance(expression, sympy.im):
-        return sympy.S.Zero
-    if isinstance(expression, _DEFINED):
-        return ABBREVIATIONS[type(expression).__name__].xreplace({U: expression.args[0]})
-    return None
-
-
-def application(expression: sympy.Expr) -> tuple[Hashable, tuple[sympy.Expr, ...]] | None:
-    """An undefined function, one of its derivatives or an indexed base, and what it is applied to."""
-    if isinstance(expression, sympy.Indexed):
-        return expression.base, expression.indices
-    if isinstance(expression, AppliedUndef):
-        return expression.func, expression.args
-    if isinstance(expression, sympy.Subs) and (inner := application(expression.expr)):
-        point = dict(zip(expression.variables, expression.point, strict=True))
-        return inner[0], tuple(argument.xreplace(point) for argument in inner[1])
-    if isinstance(expression, sympy.Derivative) and isinstance(expression.expr, AppliedUndef):
-        arguments, orders = expression.expr.args, [0] * len(expression.expr.args)
-        for variable, count in expression.variable_count:
-            if variable not in arguments or sum(a.has(variable) for a in arguments) > 1:
-                return None
-            orders[arguments.index(variable)] += count
-        return (expression.expr.func, tuple(orders)), arguments
-    return None
-
-
-def terms_of(total: sympy.Sum) -> sympy.Expr | None:
-    """The sum written out over its outermost index, if that runs over a short range of known numbers."""
-    *inner, (index, first, last) = total.limits
-    if not (first.is_Integer and last.is_Integer and 0 <= last - first + 1 <= _LONGEST_SUM):
-        return None
-    term = sympy.Sum(total.function, *inner) if inner else total.function
-    return sympy.Add(*(term.subs(index, k) for k in range(first, last + 1)), evaluate=False)
-
-
-def declared_signs(leaf: sympy.Expr) -> Signs:
-    if leaf.is_real is False or leaf.is_commutative is False:
-        raise NoNormalForm(f"{leaf} is not a real number")
-    possible = {-1: leaf.is_negative, 0: leaf.is_zero, 1: leaf.is_positive}
-    return Signs(sign for sign, answer in possible.items() if answer is not False)
-
-
-@functools.lru_cache(maxsize=256)
-def _index(first: sympy.Expr, last: sympy.Expr, height: int) -> sympy.Dummy:
-    """One index for all sums over a range. A sum that holds others is higher, so none captures another's."""
-    return sympy.Dummy("d", integer=True)
+ODD_AND_RISING = ("atan", "erf")
 
 
 class Translator:
-    """Calling it translates an expression. All its results share one ring."""
+    """Calling it translates a term. The results share one ring, and hold where all the terms are defined."""
 
-    def __init__(self, ring: Ring) -> None:
+    def __init__(self, ring: Ring, case: Case | None) -> None:
         self.ring = ring
-        self._done: dict[sympy.Expr, Ratio] = {}
+        self.zeros: list[Polynomial] = []  # what the case takes to be zero
+        self.divisors: list[Ratio] = []  # what must not be
+        self._case = case
+        self._done: dict[Term, Ratio] = {}
 
-    def __call__(self, expression: sympy.Expr) -> Ratio:
-        if expression not in self._done:
+    def __call__(self, value: Term) -> Ratio:
+        if value not in self._done:
             self.ring.check_time()
-            self._done[expression] = self._translate(expression)
-        return self._done[expression]
+            self._done[value] = self._translate(value)
+        return self._done[value]
 
-    def normal_form(self, expression: sympy.Expr) -> sympy.Expr:
-        return self.ring.expression(self.ring.reduced(self(expression)))
+    def normal_form(self, value: Term) -> Term:
+        return self.ring.term(self.ring.reduced(self(value)))
 
-    def _translate(self, expression: sympy.Expr) -> Ratio:
-        if expression.is_Rational:
-            return self.ring.constant(flint.fmpq(expression.p, expression.q))
-        if expression.is_Float:
-            return self(exact(expression))
-        if expression.is_Add or expression.is_Mul:
-            combine = operator.add if expression.is_Add else operator.mul
-            return self._fold(combine, [self(argument) for argument in expression.args])
-        if isinstance(expression, POWERS):
-            return self._power(expression)
-        if expression is sympy.E:
-            return elementary.exp(self.ring, self.ring.constant(1))
-        if expression.func in REDUCED_FUNCTIONS:
-            return self._function(expression.func, [self(argument) for argument in expression.args])
-        if (defined := definition(expression)) is not None:
-            return self(defined)
-        if isinstance(expression, sympy.Sum):
-            terms = terms_of(expression)
-            return self._sum(expression.function, expression.limits) if terms is None else self(terms)
-        return self._irreducible(expression)
+    def _translate(self, node: Term) -> Ratio:
+        ring, args = self.ring, node.args
+        match node.op:
+            case Op.NUMBER:
+                return ring.constant(node.head)
+            case Op.ADD | Op.MULTIPLY:
+                return self._fold(operator.add if node.op is Op.ADD else operator.mul, args)
+            case Op.POWER:
+                return self._power(*args)
+            case Op.CALL:
+                return self._call(node.head, self(args[0]))
+            case Op.ABS:
+                return elementary.absolute(ring, self(args[0]))
+            case Op.SIGN:
+                u = ring.reduced(self(args[0]))
+                signs = ring.signs(u)
+                return ring.constant(min(signs)) if len(signs) == 1 else self._odd(Op.SIGN, None, u, signs)
+            case Op.GUARD:
+                return self(args[0])
+            case Op.SUM:
+                return self._sum(node) if (terms := written_out(node)) is None else self(terms)
+            case Op.APPLY:
+                signs = ANY_SIGN if any(node.head[1]) else node.head[0].signs
+                return self._opaque(node.op, node.head, [self(argument) for argument in args], signs)
+            case Op.ALGEBRAIC:
+                *rest, leading = node.head[0]
+                itself = ring.context.gen(max(ring.lessons.capacity - 1 - len(ring.atoms), 0))
+                relation = len(rest), -sum(c * itself**k for k, c in enumerate(rest)) / leading
+                return ring.atom(Atom(Kind.LEAF, node, relation=relation))
+        signs = POSITIVE if node is PI else node.head.signs
+        return ring.constant(0) if signs == {0} else ring.atom(Atom(Kind.LEAF, node, signs))
 
-    def _fold(self, combine: Callable[[Ratio, Ratio], Ratio], parts: list[Ratio]) -> Ratio:
-        total = parts[0]
-        for part in parts[1:]:
+    def _fold(self, combine: Callable[[Ratio, Ratio], Ratio], parts: Sequence[Term]) -> Ratio:
+        total, *rest = map(self, parts)
+        for part in rest:
             self.ring.check_time()
             total = combine(total, part)
         return total
 
-    def _power(self, power: sympy.Expr) -> Ratio:
-        base, exponent = map(self, power.args)
-        if (number := exponent.rational) is not None:
-            return base ** int(number.p) if number.q == 1 else elementary.root(self.ring, base, number)
-        signs = self.ring.signs(base)
-        if 1 not in signs or (-1 in signs and power.args[1].is_integer):  # 0^a and (−1)^n have no logarithm
-            return self._applied(power, sympy.Pow, power.args)
-        return elementary.exp(self.ring, exponent * elementary.log(self.ring, base))
+    def _power(self, base: Term, exponent: Term) -> Ratio:
+        ring, u, v = self.ring, self(base), self(exponent)
+        if (constant := v.rational) is not None:
+            self.divisors += [u] if constant < 0 else []
+            return u ** int(constant.p) if constant.q == 1 else elementary.root(ring, u, constant)
+        u = ring.reduced(u)
+        vanishes = None if exponent.integer and -1 in ring.signs(u) else self._vanishes(u)
+        if vanishes is None:
+            signs = ANY_SIGN if exponent.integer and -1 in ring.signs(u) else NONNEGATIVE
+            return self._opaque(Op.POWER, None, [u, v], signs)
+        if not vanishes:
+            return elementary.exp(ring, v * elementary.log(ring, u))
+        if exponent.integer and 0 in ring.signs(v):  # 0^0 is 1
+            return self._opaque(Op.POWER, None, [self(ZERO), v], NONNEGATIVE)
+        self.divisors += [] if 1 in ring.signs(v) else [u]  # a zero base needs a positive exponent
+        ring.assume(v, POSITIVE)
+        return ring.constant(0)
 
-    def _function(self, function: object, arguments: list[Ratio]) -> Ratio:
-        ring, u, one = self.ring, arguments[0], self.ring.constant(1)
-        if function in _OF_EXP:
-            return _OF_EXP[function](elementary.exp(ring, u), one)
-        if function in _OF_ANGLE:
-            return _OF_ANGLE[function](*self._angle(u))
-        if function is sympy.tanh:
+    def _vanishes(self, base: Ratio) -> bool | None:
+        """Whether the base is zero in this case, which grows to say so. None if it cannot."""
+        ring, case = self.ring, self._case
+        if base.numerator.is_zero() or 0 not in ring.signs(base):
+            return bool(base.numerator.is_zero())
+        for factor, k in elementary.factors(base)[1]:
+            if k > 0 and 0 in ring.signs(factor):
+                meaning = ring.term(factor)
+                if case is None or not meaning.free.isdisjoint(ring.lessons.indices.values()):
+                    return None
+                if meaning not in case and len(case) >= _MOST_FACTORS:
+                    return None
+                if case.setdefault(meaning, False):
+                    self.zeros.append(factor)
+                    return True
+                ring.assume(Ratio.whole(factor), NONZERO)
+        return False
+
+    def _call(self, name: str, u: Ratio) -> Ratio:
+        """A function with no identity here is an atom, of which only its domain and its balls are known."""
+        ring, one = self.ring, self.ring.constant(1)
+        if name in _OF_EXP:
+            return _OF_EXP[name](elementary.exp(ring, u), one)
+        if name in _OF_ANGLE:
+            return _OF_ANGLE[name](*elementary.cos_and_sin(ring, u))
+        if name == "tanh":
             g = elementary.exp(ring, u + u)
             return (g - one) / (g + one)
-        if function is softplus:
+        if name == "softplus":
             return elementary.log(ring, one + elementary.exp(ring, u))
-        if function is sympy.log:  # an unevaluated logarithm may have a base
-            return self._fold(operator.truediv, [elementary.log(ring, a) for a in arguments])
-        if function is sympy.Abs:
-            return elementary.absolute(ring, u)
-        side = 1 if function is sympy.Max else -1
-        return self._fold(
-            lambda a, b: (a + b + elementary.absolute(ring, a - b).scaled(side)) / (one + one), arguments
-        )
+        if name == "log":
+            self.divisors.append(u)
+            return elementary.log(ring, u)
+        u = ring.reduced(u)
+        if name == "atan" and u.rational in (1, -1):
+            return self(PI).scaled(u.rational / 4)
+        if name in ODD_AND_RISING:
+            return self._odd(Op.CALL, name, u, ring.signs(u))
+        return self._opaque(Op.CALL, name, [u], ANY_SIGN)
 
-    def _angle(self, angle: Ratio) -> tuple[Ratio, Ratio]:
-        total = self.ring.constant(1), self.ring.constant(0)
-        for coefficient, monomial in elementary.summands(self.ring, angle):
-            if 12 % coefficient.q == 0 and self.ring.expression(monomial) is sympy.pi:
-                turn = self.ring.expression(monomial.scaled(coefficient))
-                part = self(sympy.cos(turn)), self(sympy.sin(turn))
-            else:
-                part = elementary.cos_and_sin(self.ring, coefficient, monomial)
-            total = elementary.add_angles(self.ring, total, part)
-        return total
+    def _odd(self, op: Op, head: Hashable, u: Ratio, signs: Signs) -> Ratio:
+        """An odd function that has its argument's sign."""
+        if u.numerator.leading_coefficient() < 0:
+            return -self._opaque(op, head, [-u], Signs(-sign for sign in signs))
+        return self._opaque(op, head, [u], signs)
 
-    def _sum(self, summand: sympy.Expr, limits: Sequence[sympy.Tuple]) -> Ratio:
-        """By linearity: whatever does not depend on the index comes out in front."""
-        *inner, (name, first, last) = limits
-        ring, count = self.ring, self(last - first + 1)
-        height = len(limits) + sum(len(nested.limits) for nested in summand.atoms(sympy.Sum))
-        index = _index(first, last, height)
-        summand, inner = summand.subs(name, index), [limit.subs(name, index) for limit in inner]
-        term = ring.reduced(self._sum(summand, inner) if inner else self(summand))
-        varies = {v for v, atom in ring.atoms.items() if index in atom.meaning.free_symbols}
-        below = [(f, k) for f, k in elementary.factors(term)[1] if k < 0]
-        moving = [f**-k for f, k in below if any(f.degrees()[v] for v in varies)]
-        denominator = math.prod(moving, start=ring.context.constant(1))
-        total = ring.constant(0)
-        for powers, coefficient in term.numerator.terms():
-            monomial = ring.context.term(1, [k if v in varies else 0 for v, k in enumerate(powers)])
-            part, summed = Ratio.of(monomial, denominator), count
-            if part.rational is None:
-                rising = ring.signs(count.numerator) | ring.signs(monomial) | ring.signs(denominator)
-                signs = NONNEGATIVE if rising <= NONNEGATIVE and count.denominator.is_one() else ANY_SIGN
-                meaning = sympy.Sum(ring.expression(part), (index, first, last))
-                summed = ring.atom(Atom(Kind.SUM, meaning, signs))
-            total += Ratio.whole(ring.context.term(coefficient, powers) / monomial) * summed
-        return total * Ratio.of(denominator, term.denominator)
-
-    def _irreducible(self, expression: sympy.Expr) -> Ratio:
-        if applied := application(expression):
-            return self._applied(expression, *applied)
-        if (
-            isinstance(expression, sympy.Derivative | sympy.Subs)
-            and (done := expression.doit()) != expression
-        ):
-            return self(done)
-        if isinstance(expression, sympy.Function) and all(isinstance(a, sympy.Expr) for a in expression.args):
-            tidied = expression.func(*map(self.normal_form, expression.args))
-            if tidied.func is not expression.func:
-                return self(tidied)
-            return self._applied(tidied, tidied.func, tidied.args)
-        if expression is sympy.nan or not isinstance(expression, sympy.Expr):
-            raise NoNormalForm(f"{expression} is not a real number")
-        relation = None
-        if isinstance(expression, sympy.CRootOf):
-            leading, *rest = map(int, expression.poly.all_coeffs())
-            itself = self.ring.context.gen(max(self.ring.lessons.capacity - 1 - len(self.ring.atoms), 0))
-            relation = len(rest), -sum(c * itself**k for k, c in enumerate(reversed(rest))) / leading
-        signs = declared_signs(expression)
+    def _opaque(self, op: Op, head: Hashable, arguments: list[Ratio], signs: Signs) -> Ratio:
         if signs == {0}:
             return self.ring.constant(0)
-        return self.ring.atom(Atom(Kind.LEAF, expression, signs, relation=relation))
+        arguments = [self.ring.reduced(argument) for argument in arguments]
+        meaning = term(op, head, *map(self.ring.term, arguments))
+        return self.ring.atom(Atom(Kind.FUNCTION, meaning, signs, tuple(arguments), head or op))
 
-    def _applied(self, meaning: sympy.Expr, function: Hashable, arguments: Sequence[sympy.Expr]) -> Ratio:
-        signs = declared_signs(meaning) if isinstance(meaning, AppliedUndef | sympy.Indexed) else ANY_SIGN
-        key = function, tuple(map(self.normal_form, arguments))
-        atom = Atom(Kind.FUNCTION, meaning, signs, tuple(map(self, arguments)), function)
-        return self.ring.atom(atom, key)
+    def _sum(self, total: Term) -> Ratio:
+        """By linearity: whatever does not depend on the index comes out in front."""
+        ring = self.ring
+        first, last = map(self.normal_form, limits_of(total))
+        count = ring.reduced(self(last) - self(first) + ring.constant(1))
+        if count.rational is not None and 0 <= count.rational <= _LONGEST_WINDOW:
+            window = (add(total.args[1], number(k)) for k in range(int(count.rational)))
+            return self(add(*(summand_at(total, index) for index in window)))
+        index = self._index(total, first, last)
+        summand = ring.reduced(self(summand_at(total, index)))
+        varies = {v for v, atom in ring.atoms.items() if index in atom.meaning.free}
+        below = elementary.factors(Ratio.whole(summand.denominator))[1]
+        moving = [f**k for f, k in below if any(f.degrees()[v] for v in varies)]
+        denominator = math.prod(moving, start=ring.context.constant(1))
+        result = ring.constant(0)
+        for powers, coefficient in summand.numerator.terms():
+            monomial = ring.context.term(1, [k if v in varies else 0 for v, k in enumerate(powers)])
+            part = Ratio.of(monomial, denominator)
+            if (constant := part.rational) is not None:
+                summed = count.scaled(constant)
+            else:
+                signs = ring.signs(count) | ring.signs(part)
+                meaning = summation(ring.term(part), index, first, last)
+                summed = ring.atom(Atom(Kind.SUM, meaning, signs if signs <= NONNEGATIVE else ANY_SIGN))
+            result += Ratio.whole(ring.context.term(coefficient, powers) / monomial) * summed
+        return result * Ratio.of(denominator, summand.denominator)
+
+    def _index(self, total: Term, first: Term, last: Term) -> Term:
+        """The first of this range's variables that the sum does not hold.
+
+        Sums over one range share them, and so share what is learnt about their summands.
+        """
+        ring, indices = self.ring, self.ring.lessons.indices
+        ends = ring.signs(self(first)) | ring.signs(self(last) + ring.constant(1))
+        facts = {"positive": True} if ends == POSITIVE else {"nonnegative": True} if -1 not in ends else {}
+        for level in itertools.count():
+            if (key := (first, last, level)) not in indices:
+                indices[key] = variable(auxiliary("k", integer=True, **facts))
+            if indices[key] not in total.free:
+                break
+        return indices[key]
 
 
-def translating(work: Callable[[Translator], Result], deadline: float = math.inf) -> Result:
+def translating(
+    work: Callable[[Translator], Result], deadline: float = math.inf, case: Case | None = None
+) -> Result:
     """Run `work` with a fresh translator, and again whenever the choice of atoms has to change."""
     lessons = Lessons()
     while True:
         try:
-            return work(Translator(Ring(lessons, deadline)))
+            return work(Translator(Ring(lessons, deadline), case))
         except Restart:
             continue
-        except RecursionError:
-            raise NoNormalForm("the expression is nested too deeply") from None
+
+
+def in_each_case(work: Callable[[Translator], Result], deadline: float = math.inf) -> Iterator[Result]:
+    """The results of `work` in cases that cover every point. In the first, no base is zero."""
+    pending: list[Case] = [{}]
+    while pending:
+        case = pending.pop()
+        settled = len(case)
+        yield translating(work, deadline, case)
+        met = list(case.items())
+        pending += [{**dict(met[:k]), met[k][0]: True} for k in range(settled, len(met))]

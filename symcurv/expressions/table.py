@@ -425,6 +425,13 @@ KINKED = frozenset(
 )
 
 
+def entry_of(node: Any) -> Function | Abbreviation | None:
+    """The entry for a SymPy call, by its exact class: a subclass or a namesake may mean anything."""
+    entry = next((entry for entry in TABLE if entry.name == type(node).__name__), None)
+    own = type(entry.in_sympy(U)) if isinstance(entry, Function) else entry and getattr(sympy, entry.name)
+    return entry if type(node) is own else None
+
+
 def unknown_function(name: str) -> InputError:
     if name.lower() in KINKED:
         return InputError(f"{name} is not smooth: it has a kink or a jump, where no Hessian exists")

@@ -1,17 +1,17 @@
 """Statements over the reals; claims and their arguments."""
 
-from symcurv.prover.argument import Argument
-from symcurv.prover.claims import Claim, ClaimResult, claim
-from symcurv.prover.discovery import claims_in, load_claims, shipped_claims
-from symcurv.prover.proving import Proof, Status, prove
-from symcurv.prover.statements import indefinite, positive_semidefinite
-from symcurv.prover.steps import Evidence, Outcome, Role, Step
+from symcurv.prover.deciding.proving import Proof, Status, prove
+from symcurv.prover.kit.argument import Argument
+from symcurv.prover.kit.claims import Claim, ClaimResult, claim
+from symcurv.prover.kit.discovery import claims_in, load_claims, shipped_claims
+from symcurv.prover.kit.steps import EvidenceKind, Outcome, Role, Step
+from symcurv.prover.reading.inputs import indefinite, positive_semidefinite
 
 __all__ = [
     "Argument",
     "Claim",
     "ClaimResult",
-    "Evidence",
+    "EvidenceKind",
     "Outcome",
     "Proof",
     "Role",

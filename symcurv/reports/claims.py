@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from symcurv.prover import Claim, ClaimResult, Outcome, Step
-from symcurv.prover.steps import readable
+from symcurv.prover.printing import readable
 from symcurv.reports.terminal import console, table, text
 
 if TYPE_CHECKING:

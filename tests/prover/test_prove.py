@@ -197,7 +197,8 @@ def test_a_statement_that_can_be_undefined_is_not_proved(statement):
 
 def test_an_undefined_hypothesis_does_not_silently_drop_a_case():
     assert sc.prove(x > 0, [Or(Eq(x, 0), 1 / x > 0)]).status == "unknown"
-    assert sc.prove(Ne(x, 0), [x**m < 1]).status == "unknown"
+    assert sc.prove(Ne(x, 0), [x**m < 1]).counterexample[x] == 0
+    assert sc.prove(x >= 0, [x**y < 1]).status == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -268,7 +269,7 @@ def test_the_time_limit_is_reported():
         (lambda: indefinite([[1, 2], [3, 4]]), "symmetric"),
         (lambda: indefinite([[1, 2]]), "square"),
         (lambda: indefinite([]), "square"),
-        (lambda: indefinite([[1, 2], [2]]), "number|shape"),
+        (lambda: indefinite([[1, 2], [2]]), "differ in length"),
     ],
 )
 def test_bad_input_names_its_cause(call, cause):

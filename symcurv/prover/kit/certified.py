@@ -19,15 +19,16 @@ from flint import arb, arb_mat, fmpq
 
 from symcurv.algebra import is_zero
 from symcurv.algebra.ratios import NoNormalForm, Ratio
+from symcurv.algebra.reading import Reader
 from symcurv.algebra.translation import Translator, translating
+from symcurv.algebra.unknowns import Unsupported
 from symcurv.arithmetic import Balls
 from symcurv.certificates import Certificate, Verdict, certify, check
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact
-from symcurv.prover.constants import BITS, ball_matrix, enclosures
-from symcurv.prover.formulas import complement
-from symcurv.prover.points import AtPoint
-from symcurv.prover.statements import refuse_floats, symmetric_matrix
+from symcurv.prover.deciding.constants import BITS, ConstantLowering, enclosure
+from symcurv.prover.deciding.formulas import complement
+from symcurv.prover.reading.inputs import refuse_floats, symmetric_matrix
 from symcurv.spectra import inertia
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Enclosed:
     def theta(self) -> Any:
         with Balls(BITS).working():
             spread = arb(0, Balls(BITS).number(exact(self.certificate.radius)).upper())
-            return np.array(enclosures([exact(value) for value in self.certificate.point])) + spread
+            return np.array([_ball(exact(value)) for value in self.certificate.point]) + spread
 
     @property
     def loss(self) -> Any:
@@ -125,9 +126,11 @@ def inertia_is(matrix: Any, positive: int, negative: int, zero: int) -> tuple[bo
 def _has_rank_at_most(matrix: sympy.MatrixBase, rank: int) -> bool:
     """Whether exact elimination, on that many pivots shown not to be zero, leaves nothing."""
 
+    read = Reader()
+
     def eliminate(ratio: Translator) -> bool:
-        judge, previous = AtPoint(ratio, {}), ratio.ring.constant(1)
-        rows = [[ratio(entry) for entry in row] for row in matrix.tolist()]
+        judge, previous = ConstantLowering(ratio), ratio.ring.constant(1)
+        rows = [[ratio(read(entry)) for entry in row] for row in matrix.tolist()]
         for _ in range(rank):
             usable = (m for m in _congruent(rows) if judge.compare(m[0][0], "!=") is True)
             if (rows := next(usable, [])) == []:
@@ -165,7 +168,10 @@ def _balls_of(matrix: Any) -> arb_mat:
     rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
     if not _holds_balls(matrix):
         refuse_floats(np.array(rows, dtype=object).flat)
-        return ball_matrix(symmetric_matrix(matrix))
+        read = Reader()
+        return arb_mat(
+            [[_enclosed(read, entry) for entry in row] for row in symmetric_matrix(matrix).tolist()]
+        )
     balls = arb_mat([[_ball(entry) for entry in row] for row in rows])
     if balls.nrows() != balls.ncols() or not balls.overlaps(balls.transpose()):
         raise InputError("the matrix is not symmetric")
@@ -176,7 +182,14 @@ def _ball(value: Any) -> arb:
     if isinstance(value, arb):
         return value
     refuse_floats([value])
-    return enclosures([exact(value)])[0]
+    return _enclosed(Reader(), value if isinstance(value, sympy.Expr) else exact(value))
+
+
+def _enclosed(read: Reader, constant: sympy.Expr) -> arb:
+    try:
+        return enclosure(read(constant))
+    except Unsupported:
+        return arb.nan()
 
 
 def _rounding_range(printed: object) -> tuple[arb, arb]:

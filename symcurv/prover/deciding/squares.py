@@ -11,9 +11,10 @@ from collections import defaultdict
 
 import flint
 
-from symcurv.algebra.atoms import NONNEGATIVE, Ring
+from symcurv.algebra.atoms import Ring
 from symcurv.algebra.ratios import Polynomial
-from symcurv.prover.formulas import Formula, Joined, joined
+from symcurv.expressions.domains import NONNEGATIVE
+from symcurv.prover.deciding.formulas import Formula, Joined, joined
 
 _LARGEST_BASIS = 150
 

@@ -16,15 +16,33 @@ from collections.abc import Iterator
 from typing import Any
 
 import flint
-import sympy
 
-from symcurv.algebra.atoms import ANY_SIGN, Atom, Kind, Ring, rational
+from symcurv.algebra.atoms import Atom, Kind, Ring
 from symcurv.algebra.ratios import Ratio
-from symcurv.prover.constants import bounds
-from symcurv.prover.formulas import SIGNS, Formula, HasSign, Lowering, all_of, any_of, leaves, variables_of
+from symcurv.algebra.terms import PI, Op, call, number, term
+from symcurv.algebra.translation import ODD_AND_RISING
+from symcurv.algebra.unknowns import ANY_SIGN, Unknown
+from symcurv.prover.deciding.constants import bounds
+from symcurv.prover.deciding.formulas import (
+    SIGNS,
+    Formula,
+    HasSign,
+    Lowering,
+    all_of,
+    any_of,
+    leaves,
+    variables_of,
+)
 
 _MOST_PAIRED = 12  # atoms; facts about pairs grow with the square
 _LARGEST_EXPONENT = 200
+_LEAST = {"prime": 2, "composite": 4}
+
+
+def unknown_of(atom: Atom) -> Unknown | None:
+    """The symbol, base or function of which the atom is a value."""
+    op, head = atom.meaning.op, atom.meaning.head
+    return head if op is Op.VARIABLE else head[0] if op is Op.APPLY and not any(head[1]) else None
 
 
 def definitions(ring: Ring, formula: Formula) -> tuple[set[int], list[Formula]]:
@@ -40,9 +58,12 @@ def definitions(ring: Ring, formula: Formula) -> tuple[set[int], list[Formula]]:
             relation = itself ** atom.relation[0] - Ratio.whole(atom.relation[1])
             used |= variables_of([relation])
             facts.append(HasSign(relation, SIGNS["=="]))
-        if atom.kind is Kind.LEAF and atom.meaning.is_integer and 0 not in signs:
+        if atom.meaning.integer and 0 not in signs:
             facts.append(HasSign(itself**2 - ring.constant(1), SIGNS[">="]))
-        if atom.meaning.is_number and (ends := bounds(atom.meaning)):
+        for fact, least in _LEAST.items():
+            if (unknown := unknown_of(atom)) and unknown.has(fact):
+                facts.append(HasSign(itself - ring.constant(least), SIGNS[">="]))
+        if not atom.meaning.free and (ends := bounds(atom.meaning)):
             facts.append(HasSign(itself - ring.constant(ends[0]), SIGNS[">="]))
             facts.append(HasSign(ring.constant(ends[1]) - itself, SIGNS[">="]))
     return used, facts
@@ -52,8 +73,8 @@ class Analysis:
     """The facts that tie the transcendental atoms of a formula to their arguments."""
 
     def __init__(self, lowering: Lowering, formula: Formula) -> None:
-        self._compare, self._ring = lowering.compare, lowering.ring
-        self._pi = lowering.ratio(sympy.pi)
+        self._compare, self._ring, self._ratio = lowering.compare, lowering.ring, lowering.ratio
+        self._pi = lowering.ratio(PI)
         used = definitions(self._ring, formula)[0]
         for variable, atom in reversed(self._ring.atoms.items()):
             if variable in used:
@@ -80,7 +101,7 @@ class Analysis:
             yield from self._special(atom, value)
         applied = [pair for pair in self._atoms if pair[0].kind is Kind.FUNCTION][:_MOST_PAIRED]
         for (f, a), (h, b) in itertools.combinations(applied, 2):
-            if f.function == h.function and f.function in (sympy.atan, sympy.erf):
+            if f.function == h.function and f.function in ODD_AND_RISING:
                 yield self._rising((f.arguments[0], a), (h.arguments[0], b))
             elif f.function == h.function and len(f.arguments) == len(h.arguments):
                 apart = (self._compare(s - t, "!=") for s, t in zip(f.arguments, h.arguments, strict=True))
@@ -100,7 +121,7 @@ class Analysis:
                 for t in (argument, flint.fmpq(*logarithm.as_integer_ratio()))
             )
             for centre in {flint.fmpq((t * fineness + flint.fmpq(1, 2)).floor(), fineness) for t in near}:
-                if centre and (ends := bounds(sympy.exp(rational(centre)))):
+                if centre and (ends := bounds(call("exp", number(centre)))):
                     step = u - self._ring.constant(centre)
                     yield self._compare(g - (one + step).scaled(ends[0]), ">=")
                     yield self._compare(self._ring.constant(ends[1]) - g * (one - step), ">=")
@@ -145,12 +166,17 @@ class Analysis:
             yield any_of([self._compare(of(u, 0, 0, 4) - self._pi**2, ">="), self._compare(value, ">")])
             yield self._positive_unless(value.scaled(2) - of(u, 2, 0, -1), u)
             yield self._positive_unless(of(u, 24, 0, -12, 0, 1) - value.scaled(24), u)
-        elif atom.function in (sympy.atan, sympy.erf, sympy.sign):
+        elif atom.function in (*ODD_AND_RISING, Op.SIGN):
             yield self._same_sign(u, value)
-            if atom.function is sympy.sign:
+            if atom.function is Op.SIGN:
                 yield self._compare(value**3 - value, "==")
-            elif atom.function is sympy.erf:
+            elif atom.function == "erf":
                 yield self._compare(of(value, 1, 0, -1), ">")
             else:
                 yield self._same_sign(u, u - value)
                 yield self._compare(self._pi**2 - (value**2).scaled(4), ">")
+        elif atom.meaning.op is Op.APPLY:
+            function, orders = atom.meaning.head
+            if sum(orders) == 1 and not {-1, 1} <= function.signs:  # where it is 0, it is at an extremum
+                height = self._ratio(term(Op.APPLY, (function, (0,) * len(orders)), *atom.meaning.args))
+                yield any_of([self._compare(height, "!="), self._compare(value, "==")])

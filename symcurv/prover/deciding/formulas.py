@@ -17,25 +17,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import sympy
-from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean, BooleanAtom
-
-from symcurv.algebra.atoms import ANY_SIGN, Kind, Signs
+from symcurv.algebra.atoms import Kind
 from symcurv.algebra.ratios import Ratio
+from symcurv.algebra.terms import Op, Term
 from symcurv.algebra.translation import Translator
-from symcurv.prover.statements import Indefinite, MatrixStatement, difference
+from symcurv.algebra.unknowns import ANY_SIGN
+from symcurv.algebra.writing import RELATIONS
+from symcurv.expressions.domains import Signs
 
 _MOST_MINORS = 4  # rows of a matrix whose principal minors are all written down
 _MOST_KINKS = 4  # absolute values in one comparison that are split into cases
-SIGNS = {
-    "==": Signs({0}),
-    "!=": Signs({-1, 1}),
-    ">": Signs({1}),
-    ">=": Signs({0, 1}),
-    "<": Signs({-1}),
-    "<=": Signs({-1, 0}),
-}
+SIGNS = {relation.rel_op: signs for relation, signs in RELATIONS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,17 +97,20 @@ class Lowering:
 
     def compare(self, ratio: Ratio, relation: str) -> Formula:
         """The formula for `ratio <relation> 0`."""
+        return self._with_signs(ratio, SIGNS[relation])
+
+    def _with_signs(self, ratio: Ratio, wanted: Signs) -> Formula:
         self.ring.check_time()
         ratio = self.ring.reduced(ratio)
-        possible, wanted = self.possible_signs(ratio), SIGNS[relation]
+        possible = self.possible_signs(ratio)
         if possible <= wanted or not possible & wanted:
             return possible <= wanted
         kinks = [v for v in sorted(variables_of([ratio])) if self.ring.atoms[v].kind is Kind.ABS]
         if not 0 < len(kinks) <= _MOST_KINKS:
             return HasSign(ratio, wanted)
-        return any_of(self._without_kink(ratio, relation, kinks[0], side) for side in (1, -1))
+        return any_of(self._without_kink(ratio, wanted, kinks[0], side) for side in (1, -1))
 
-    def _without_kink(self, ratio: Ratio, relation: str, variable: int, side: int) -> Formula:
+    def _without_kink(self, ratio: Ratio, wanted: Signs, variable: int, side: int) -> Formula:
         """The case in which the atom |f| is side × f. z3 does far better on cases than on a new variable."""
         inner = self.ring.atoms[variable].arguments[0].scaled(side)
         images = [
@@ -126,9 +121,9 @@ class Lowering:
             Ratio.whole(denominator)
         ).rational == 0:
             return False
-        return all_of([case, self.compare(Ratio.of(numerator, denominator), relation)])
+        return all_of([case, self._with_signs(Ratio.of(numerator, denominator), wanted)])
 
-    def conjunction(self, statements: Iterable[Boolean]) -> Formula:
+    def conjunction(self, statements: Iterable[Term]) -> Formula:
         """All the statements. Each sign that one of them fixes helps to settle those after it."""
 
         def parts() -> Iterator[Formula]:
@@ -136,43 +131,31 @@ class Lowering:
                 yield (part := self.formula(statement))
                 if isinstance(part, HasSign):
                     self.ring.assume(part.ratio, part.signs)
-            # What the normal forms drew from roots and logarithms being defined, z3 has to be told.
+            # What the normal forms drew from their case and from things being defined, z3 has to be told.
+            yield from (self.compare(Ratio.whole(zero), "==") for zero in self.ratio.zeros)
             yield from (HasSign(self.ratio(f), signs) for f, signs in list(self.ring.lessons.signs.items()))
 
         return all_of(parts())
 
-    def formula(self, statement: Boolean) -> Formula:
-        if isinstance(statement, BooleanAtom):
-            return bool(statement)
-        if isinstance(statement, Relational):
-            return self.relation(statement)
-        if isinstance(statement, MatrixStatement):
-            return self.definiteness(statement)
-        if isinstance(statement, sympy.Not):
+    def formula(self, statement: Term) -> Formula:
+        if statement.op is Op.SIGNED:
+            return self.has_sign(statement.args[0], statement.head)
+        if statement.op is Op.NOT:
             return negation(self.formula(statement.args[0]))
-        if isinstance(statement, sympy.And | sympy.Or):
-            return joined(isinstance(statement, sympy.And), map(self.formula, statement.args))
-        # SymPy would simplify the relations too, so it rewrites the other connectives on placeholders.
-        parts = {sympy.Dummy(): self.formula(argument) for argument in statement.args}
-        return self._filled(statement.func(*parts).to_nnf(), parts)
+        if statement.op in (Op.ALL, Op.ANY):
+            return joined(statement.op is Op.ALL, map(self.formula, statement.args))
+        return self.definiteness(statement)
 
-    def relation(self, relation: Relational) -> Formula:
-        return self.compare(self.ratio(difference(relation.lhs, relation.rhs)), relation.rel_op)
+    def has_sign(self, value: Term, signs: Signs) -> Formula:
+        return signs == ANY_SIGN or self._with_signs(self.ratio(value), signs)
 
-    def definiteness(self, statement: MatrixStatement) -> Formula:
-        rows = [[self.ratio(entry) for entry in row] for row in statement.matrix.tolist()]
-        if not isinstance(statement, Indefinite):
+    def definiteness(self, statement: Term) -> Formula:
+        size = statement.head
+        rows = [list(map(self.ratio, statement.args[k * size : (k + 1) * size])) for k in range(size)]
+        if statement.op is Op.SEMIDEFINITE:
             return self._semidefinite(rows)
         opposite = [[-entry for entry in row] for row in rows]
         return negation(any_of(map(self._semidefinite, (rows, opposite))))
-
-    def _filled(self, skeleton: Boolean, parts: dict[sympy.Dummy, Formula]) -> Formula:
-        if skeleton in parts:
-            return parts[skeleton]
-        filled = [self._filled(argument, parts) for argument in skeleton.args]
-        if isinstance(skeleton, sympy.Not):
-            return negation(filled[0])
-        return joined(isinstance(skeleton, sympy.And), filled)
 
     def _semidefinite(self, m: list[list[Ratio]]) -> Formula:
         if len(m) <= _MOST_MINORS:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from symcurv.errors import InputError
-from symcurv.prover.claims import DECLARED, Claim, explain
+from symcurv.prover.kit.claims import DECLARED, Claim, explain
 
 _SHIPPED = "symcurv.proofs"
 

@@ -15,22 +15,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact
 from symcurv.expressions.literals import shortest_text
 from symcurv.expressions.trees import nodes
-
-
-class MatrixStatement(Boolean):
-    """A property of a symmetric matrix. It combines with &, | and ~ like any relation."""
-
-    @property
-    def matrix(self) -> sympy.ImmutableMatrix:
-        return self.args[0]
-
-
-class Indefinite(MatrixStatement):
-    pass
-
-
-class PositiveSemidefinite(MatrixStatement):
-    pass
+from symcurv.prover.definiteness import Indefinite, MatrixStatement, PositiveSemidefinite
 
 
 def indefinite(matrix: Any) -> Boolean:
@@ -66,30 +51,11 @@ def symmetric_matrix(value: Any) -> sympy.ImmutableMatrix:
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1] or not entries.size:
         raise InputError(f"expected a square matrix, got shape {entries.shape}")
     for i, j in zip(*np.triu_indices(len(entries), 1), strict=True):
-        if entries[i, j] != entries[j, i] and not is_zero(difference(entries[i, j], entries[j, i])):
+        upper, lower = entries[i, j], entries[j, i]
+        gap = sympy.Add(upper, sympy.Mul(-1, lower, evaluate=False), evaluate=False)  # so no float is rounded
+        if upper != lower and not is_zero(gap):
             raise InputError(f"the matrix is not symmetric: entries ({i}, {j}) and ({j}, {i}) differ")
     return sympy.ImmutableMatrix(entries.tolist())
-
-
-def difference(left: sympy.Expr, right: sympy.Expr) -> sympy.Expr:
-    """left − right, unevaluated, so that floats in the two are not rounded together."""
-    return sympy.Add(left, sympy.Mul(-1, right, evaluate=False), evaluate=False)
-
-
-def unevaluated(connective: type[BooleanFunction], *statements: Boolean) -> Boolean:
-    """SymPy's own And, Or and Not sort and rebuild their relations, which is slow and may evaluate them."""
-    joined = sympy.Basic.__new__(connective, *statements)
-    if connective in (sympy.And, sympy.Or, sympy.Xor, sympy.Equivalent):
-        joined._argset = frozenset(statements)
-    return joined
-
-
-def entrywise(left: np.ndarray[Any, Any], right: np.ndarray[Any, Any]) -> Boolean:
-    """The statement that two arrays are equal."""
-    if left.shape != right.shape or not left.size:
-        raise InputError(f"the two sides have shapes {left.shape} and {right.shape}")
-    pairs = dict.fromkeys(zip(left.flat, right.flat, strict=True))
-    return unevaluated(sympy.And, *(sympy.Eq(a, b, evaluate=False) for a, b in pairs))
 
 
 def refuse_floats(values: Iterable[Any]) -> None:
@@ -100,18 +66,19 @@ def refuse_floats(values: Iterable[Any]) -> None:
             raise InputError(f"{quoted(value)} is not evidence: use an exact number, not a float")
 
 
-def statement_of(value: object, name: str) -> Boolean:
+def statement_of(value: Any, name: str) -> Boolean:
     if isinstance(value, bool | np.bool_):
         raise InputError(
             f"{name} is the Python value {value}: == and != compare how expressions are written. "
             "Use sympy.Eq and sympy.Ne"
         )
     if isinstance(value, BooleanFunction):
-        return unevaluated(value.func, *(statement_of(part, f"a part of {name}") for part in value.args))
-    if isinstance(value, sympy.Eq | sympy.Ne) and all(isinstance(s, sympy.MatrixBase) for s in value.args):
-        equal = entrywise(*map(entries_of, value.args))
-        return equal if isinstance(value, sympy.Eq) else unevaluated(sympy.Not, equal)
-    if isinstance(value, Relational):
+        for part in value.args:
+            statement_of(part, f"a part of {name}")
+        return value
+    if _equates_matrices(value):
+        require_same_shape(value.lhs.shape, value.rhs.shape)
+    elif isinstance(value, Relational):
         if not all(isinstance(side, sympy.Expr) and not side.is_Matrix for side in value.args):
             raise InputError(f"{name} must compare two expressions; got {quoted(value)}")
     elif not isinstance(value, BooleanAtom | MatrixStatement):
@@ -124,6 +91,15 @@ def statement_of(value: object, name: str) -> Boolean:
     return value
 
 
+def require_same_shape(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+    if left != right or 0 in left:
+        raise InputError(f"the two sides have shapes {left} and {right}")
+
+
+def _equates_matrices(value: Any) -> bool:
+    return type(value) in (sympy.Eq, sympy.Ne) and all(isinstance(s, sympy.MatrixBase) for s in value.args)
+
+
 def hypotheses_of(given: Any) -> tuple[Boolean, ...]:
     """A statement or a collection of them, with conjunctions taken apart."""
     is_collection = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
@@ -133,6 +109,9 @@ def hypotheses_of(given: Any) -> tuple[Boolean, ...]:
 
 
 def conjuncts(statement: Boolean) -> list[Boolean]:
-    if isinstance(statement, sympy.And):
+    if type(statement) is sympy.And:
         return [part for argument in statement.args for part in conjuncts(argument)]
+    if type(statement) is sympy.Eq and _equates_matrices(statement):
+        pairs = zip(statement.lhs.flat(), statement.rhs.flat(), strict=True)
+        return [sympy.Eq(a, b, evaluate=False) for a, b in pairs]
     return [] if statement is sympy.true else [statement]

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from symcurv.arithmetic import Balls
 from symcurv.errors import InputError, quoted
-from symcurv.prover.argument import Argument
-from symcurv.prover.constants import BITS
-from symcurv.prover.proving import Proof
-from symcurv.prover.steps import Evidence, Outcome, Role, Step, StepFailed, readable
+from symcurv.prover.deciding.constants import BITS
+from symcurv.prover.deciding.proving import Proof
+from symcurv.prover.kit.argument import Argument
+from symcurv.prover.kit.steps import EvidenceKind, Outcome, Role, Step, StepFailed
+from symcurv.prover.printing import readable
 from symcurv.streams import command_streams
 
 DECLARED = "__claims__"
@@ -81,10 +82,10 @@ class ClaimResult:
         return self.failure is None
 
     @property
-    def evidence(self) -> Evidence | None:
+    def evidence(self) -> EvidenceKind | None:
         """Certified if any step used ball arithmetic, symbolic if none did, None if nothing was checked."""
         kinds = {step.evidence for step in self.checks}
-        return next((kind for kind in (Evidence.CERTIFIED, Evidence.SYMBOLIC) if kind in kinds), None)
+        return next((kind for kind in (EvidenceKind.CERTIFIED, EvidenceKind.SYMBOLIC) if kind in kinds), None)
 
     def __str__(self) -> str:
         claim = self.claim

@@ -11,16 +11,16 @@ import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symcurv.errors import InputError
-from symcurv.prover import certified
-from symcurv.prover.proving import Proof, Status, disprove, prove
-from symcurv.prover.statements import (
+from symcurv.prover.deciding.proving import Proof, Status, disprove, prove
+from symcurv.prover.kit import certified
+from symcurv.prover.kit.steps import EvidenceKind, Role, Step, StepFailed
+from symcurv.prover.reading.inputs import (
     entries_of,
-    entrywise,
     hypotheses_of,
     refuse_floats,
+    require_same_shape,
     statement_of,
 )
-from symcurv.prover.steps import Evidence, Role, Step, StepFailed
 
 if TYPE_CHECKING:
     from symcurv.models import Landscape
@@ -119,12 +119,12 @@ class Argument:
     def _decided(
         self, label: str, proof: Proof, wanted: Status, statement: Boolean, given: tuple[Boolean, ...]
     ) -> None:
-        evidence = Evidence.CERTIFIED if proof.used_balls else Evidence.SYMBOLIC
+        evidence = EvidenceKind.CERTIFIED if proof.used_balls else EvidenceKind.SYMBOLIC
         role = Role.COUNTEREXAMPLE if wanted is Status.REFUTED else self._role
         self._record(Step(str(label), role, proof.status is wanted, evidence, proof.reason, statement, given))
 
     def _certified(self, label: str, passed: bool, detail: str) -> None:
-        self._record(Step(str(label), self._role, passed, Evidence.CERTIFIED, detail))
+        self._record(Step(str(label), self._role, passed, EvidenceKind.CERTIFIED, detail))
 
     def _record(self, step: Step) -> None:
         self._steps.append(step)
@@ -144,12 +144,13 @@ def _still_open(value: Any) -> Boolean:
 
 
 def _equation(left: Any, right: Any) -> tuple[Boolean, Boolean]:
-    """The equation entry by entry, and as a reader would write it. A right side of 0 has any shape."""
+    """The equation in full, and as a reader would write it. A right side of 0 has any shape."""
     sides = [entries_of(side).squeeze() for side in (left, right)]
     refuse_floats(entry for side in sides for entry in side.flat)
     zeros = not sides[1].ndim and sides[1][()] == 0
-    statement = entrywise(sides[0], np.full(sides[0].shape, sympy.S.Zero) if zeros else sides[1])
-    return statement, sympy.Eq(*map(_typeset, sides), evaluate=False)
+    full = sides[0], np.full(sides[0].shape, sympy.S.Zero) if zeros else sides[1]
+    require_same_shape(full[0].shape, full[1].shape)
+    return sympy.Eq(*map(_typeset, full), evaluate=False), sympy.Eq(*map(_typeset, sides), evaluate=False)
 
 
 def _typeset(side: np.ndarray[Any, Any]) -> sympy.Expr:

@@ -1,0 +1,1 @@
+"""Proof scripts: claims, their arguments, and where to find them."""

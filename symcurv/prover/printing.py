@@ -1,0 +1,40 @@
+"""Statements and points in one line of text."""
+
+import textwrap
+from collections.abc import Mapping
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from symcurv.algebra.terms import Op, Term
+from symcurv.algebra.writing import RELATIONS, written
+from symcurv.errors import printed
+
+_LONGEST_TEXT = 160
+
+
+class _Readable(StrPrinter):
+    def _print_Relational(self, relation: sympy.Rel) -> str:
+        sign = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}.get(relation.rel_op, relation.rel_op)
+        return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
+
+
+def readable(statement: sympy.Basic) -> str:
+    """One line, with ≠ for Ne, and cut short if it is long."""
+    return textwrap.shorten(
+        _Readable({"full_prec": False}).doprint(statement), _LONGEST_TEXT, placeholder=" …"
+    )
+
+
+def condition_text(condition: Term) -> str:
+    if condition.op is not Op.SIGNED:
+        parts = [condition_text(part) for part in condition.args]
+        return (" and " if condition.op is Op.ALL else ", or ").join(parts) or "the impossible"
+    relation = next((kind for kind, signs in RELATIONS.items() if signs == condition.head), None)
+    value = written(condition.args[0])
+    return readable(relation(value, 0, evaluate=False)) if relation else f"{printed(value)} to be defined"
+
+
+def where(point: Mapping[sympy.Expr, sympy.Expr]) -> str:
+    values = ", ".join(f"{key} = {printed(value)}" for key, value in point.items())
+    return f"at {values}" if values else "as it stands"
