@@ -39,7 +39,7 @@ class Program:
         self, namespace: Mapping[str, Any], literal: Callable[[Expr], str], test_divisors: bool
     ) -> Callable[..., list[Any]]:
         steps, outputs = self._steps
-        printer = _Printer(self, dict(namespace), literal, test_divisors)
+        printer = _CodePrinter(self, dict(namespace), literal, test_divisors)
         lines = [(printer.assign(symbol, value), _Code(printer.write(value))) for symbol, value in steps]
         result = _Code("[" + ", ".join(map(printer.write, outputs)) + "]")
         function: Callable[..., list[Any]] = sympy.lambdify(
@@ -57,7 +57,7 @@ class Program:
 _Code = sympy.core.symbol.Str
 
 
-class _Printer:
+class _CodePrinter:
     def __init__(
         self, program: Program, namespace: dict[str, Any], literal: Callable[[Expr], str], test_divisors: bool
     ) -> None:

@@ -11,6 +11,7 @@ from sympy import Expr
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic
 from symcurv.errors import InputError
 from symcurv.expressions import exact
+from symcurv.expressions.constants import require_sound_signs
 from symcurv.expressions.domains import NONZERO, ZERO, Signs
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.expressions.functions import bits, power
@@ -35,7 +36,11 @@ def _tested(function: Function) -> Callable[..., Expr]:
         inside = sympy.nan not in operands and function.domain.holds(
             operands, lambda name, u: OPERATIONS[name].exact(u), _has_generic_sign
         )
-        return function.exact(*operands) if inside else sympy.nan
+        if not inside:
+            return sympy.nan
+        for operand in operands:
+            require_sound_signs(operand)
+        return function.exact(*operands)
 
     return value
 

@@ -7,16 +7,24 @@ from typing import Any
 import mpmath
 import sympy
 from flint import arb
-from sympy import Symbol
 
 from symcurv import limits
 from symcurv.arithmetic import Balls
-from symcurv.certificates.document import Document, require_size, write
-from symcurv.certificates.elimination import rounded
-from symcurv.certificates.evidence import Claim, Curves, Evidence, Family, Finding, Slice, Vector, Verdict
-from symcurv.certificates.search import Search
-from symcurv.certificates.site import SCALE_BITS, Site
-from symcurv.certificates.verifier import distance
+from symcurv.certificates.evidence import (
+    Conclusion,
+    Curves,
+    Evidence,
+    Family,
+    Proposition,
+    Slice,
+    Vector,
+    Verdict,
+)
+from symcurv.certificates.format import Document, require_size, write
+from symcurv.certificates.search.elimination import rounded
+from symcurv.certificates.search.schedule import EvidenceSearch
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
+from symcurv.certificates.verify.verifier import distance
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError
 from symcurv.expressions import exact, natural_order, read_formula
@@ -43,11 +51,11 @@ class Certificate:
     @property
     def exact_point(self) -> Vector:
         """`point` in SymPy numbers, before it is rounded to binary."""
-        return self._document.claim.point if self._document.claim else self._document.theta
+        return self._document.proposition.point if self._document.proposition else self._document.theta
 
     @property
     def evidence(self) -> Evidence | None:
-        return self._document.claim.evidence if self._document.claim else None
+        return self._document.proposition.evidence if self._document.proposition else None
 
     def to_json(self) -> str:
         """The problem, the verdict and the evidence, for `check`."""
@@ -75,15 +83,18 @@ def certify(
         raise InputError("progress must be a function of the stage's name, or None")
     require_size(problem)
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)
-    site = Site(problem, tuple(map(exact, problem.point(theta).exact)))
-    given = None if family is None else _read_family(family, site.size)
-    search = Search(site, digits, given, progress or (lambda stage: None))
+    near = Neighbourhood(problem, tuple(map(exact, problem.point(theta).exact)))
+    given = None if family is None else _read_family(family, near.size)
+    search = EvidenceSearch(near, digits, given, progress or (lambda stage: None))
     try:
         result, opening = within(timeout, search.run), "No verdict could be proved."
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
-    claim, finding = result or (None, Finding(Verdict.UNDECIDED, _explain(opening, search.obstacles)))
-    return _report(site, claim, finding)
+    proposition, conclusion = result or (
+        None,
+        Conclusion(Verdict.UNDECIDED, _explain(opening, search.obstacles)),
+    )
+    return _report(near, proposition, conclusion)
 
 
 def _read_family(family: Any, size: int) -> Family:
@@ -102,10 +113,10 @@ def _read_family(family: Any, size: int) -> Family:
         raise InputError(
             f"family needs one value for each of its free symbols: {', '.join(names) or 'it has none'}"
         )
-    symbols, numbers = tuple(Symbol(str(name)) for name in values), tuple(map(exact, values.values()))
+    symbols, numbers = tuple(map(str, values)), tuple(map(exact, values.values()))
     if not all(value.is_number for value in numbers):
         raise InputError("the values of a family's symbols must be numbers")
-    return Family((), tuple(f.expression for f in formulas), symbols, numbers)
+    return Family((), tuple(formulas), symbols, numbers)
 
 
 def _explain(opening: str, obstacles: dict[str, str]) -> str:
@@ -113,20 +124,24 @@ def _explain(opening: str, obstacles: dict[str, str]) -> str:
     return " ".join([opening, *(f"{label}: {obstacle}." for obstacle, label in reversed(labels.items()))])
 
 
-def _report(site: Site, claim: Claim | None, finding: Finding) -> Certificate:
-    with (balls := Balls(claim.bits if claim else SCALE_BITS)).working():
-        point = balls.array(claim.point if claim else site.theta)
-        radius = sum((x.rad() for x in point), start=balls.number(claim.radius if claim else 0))
-        away = rounded(distance(site, claim, balls) * arb("1.0000000000001"), 15) if claim else sympy.S.Zero
-        down = _way_down(claim.evidence) if claim else None
+def _report(near: Neighbourhood, proposition: Proposition | None, conclusion: Conclusion) -> Certificate:
+    with (balls := Balls(proposition.bits if proposition else SCALE_BITS)).working():
+        point = balls.array(proposition.point if proposition else near.theta)
+        radius = sum((x.rad() for x in point), start=balls.number(proposition.radius if proposition else 0))
+        away = (
+            rounded(distance(near, proposition, balls) * arb("1.0000000000001"), 15)
+            if proposition
+            else sympy.S.Zero
+        )
+        down = _way_down(proposition.evidence) if proposition else None
         return Certificate(
-            finding.verdict,
-            finding.reason,
+            conclusion.verdict,
+            conclusion.reason,
             tuple(map(_binary, point)),
             _binary(radius.upper()),
             _binary(balls.number(away)),
             down and tuple(map(_binary, balls.array(down))),
-            Document(site.problem, site.theta, finding.verdict, away, claim),
+            Document(near.problem, near.theta, conclusion.verdict, away, proposition),
         )
 
 

@@ -1,15 +1,19 @@
-"""What a search hands to the verifier: a claim about a point, with one of five kinds of evidence.
+"""What a search hands to the verifier: a proposition about a point, with one of five kinds of evidence.
 
-Parameters are named by their index in theta. Every number is an exact SymPy constant.
+Parameters are named by their index in theta. Every number is an exact SymPy constant. Formulas keep the
+domain that they were written with.
 """
 
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sympy import Expr, Symbol
+from sympy import Expr
+
+from symcurv.expressions import Formula
 
 Vector = tuple[Expr, ...]
 HIGHEST_ORDER = 8  # of a curve
+LARGEST_KERNEL = 4  # dimensions, for a reduced quartic
 
 
 def most_bits(parameters: int) -> int:
@@ -53,12 +57,12 @@ class Tie:
 
 
 @dataclass(frozen=True)
-class Term:
+class ColumnTerm:
     """Column `column` of the Jacobian holds `coefficient` times the slice's column `free`."""
 
     column: int
     free: int
-    coefficient: Expr  # a formula in the parameters
+    coefficient: Formula  # in the parameters
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Slice:
 
     fixed: tuple[int, ...] = ()
     ties: tuple[Tie, ...] = ()
-    dependence: tuple[Term, ...] | None = None  # None: the free columns span everything, by their count
+    dependence: tuple[ColumnTerm, ...] | None = None  # None: the free columns span everything, by their count
     up: Vector | None = None  # directions of positive and negative curvature, at a saddle
     down: Vector | None = None
 
@@ -100,8 +104,8 @@ class Family:
     """Stationary points as formulas in `symbols`, which take `values` at the point."""
 
     fixed: tuple[int, ...]  # the Hessian is definite in the other coordinates
-    expressions: Vector
-    symbols: tuple[Symbol, ...]
+    expressions: tuple[Formula, ...]
+    symbols: tuple[str, ...]
     values: Vector
 
 
@@ -116,15 +120,15 @@ Evidence = Slice | Curves | Quartic | Family | Slope
 
 
 @dataclass(frozen=True)
-class Claim:
+class Proposition:
     point: Vector
-    radius: Expr  # 0: the claim is about `point` itself
+    radius: Expr  # 0: the proposition is about `point` itself
     bits: int  # the working precision at which the evidence holds
     evidence: Evidence
 
 
 @dataclass(frozen=True)
-class Finding:
+class Conclusion:
     """What the verifier proved."""
 
     verdict: Verdict

@@ -11,8 +11,8 @@ def check(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Give up after this long.")] = 600,
 ) -> None:
     """Check that a certificate's evidence proves its verdict."""
-    from symcurv.certificates.checking import confirm
     from symcurv.certificates.evidence import Refusal
+    from symcurv.certificates.verify.checking import confirm
     from symcurv.files import read_bytes
     from symcurv.reports import terminal
 

@@ -96,9 +96,7 @@ class Builder:
         if exponent.is_Integer and functions.is_costly_power(base, exponent):
             raise InputError(TOO_LARGE)
         if exponent.is_Integer and exponent < 0:
-            for factor in sympy.Mul.make_args(base):
-                if factor.is_number:
-                    require_divisor(factor)
+            require_divisor(base)
         if base.is_number and exponent.is_number:
             return folded("power", base, exponent)
         if base is sympy.E:
@@ -162,19 +160,23 @@ class Builder:
             raise InputError(TOO_LARGE)
         if any(part.is_Pow and part.exp.is_Integer and abs(part.exp) > limits.POWER for part in parts):
             raise InputError(f"an exponent in the formula is past the limit of {limits.POWER:,}")
-        kept = {restriction for node in nodes(tree) for restriction in _restrictions(node)}
-        guards = tuple(restriction for restriction in self._restrictions if restriction not in kept)
-        return Formula(tree, guards, natural_order(self._names))
+        return Formula(tree, lost_from(tree, self._restrictions), natural_order(self._names))
 
     def _noted(self, node: Expr) -> Expr:
-        for factor in sympy.Mul.make_args(node):
-            self._restrictions.update(dict.fromkeys(_restrictions(factor)))
+        self._restrictions.update(dict.fromkeys(restrictions(node)))
         return node
 
 
-def _restrictions(node: Expr) -> Iterator[Expr]:
-    """The part of a node that can be undefined, if it has one."""
-    if node.is_Pow and node.exp.is_Integer and node.exp < 0 and not node.base.is_number:
-        yield 1 / node.base
-    elif isinstance(node, Call) and node.name in OPERATIONS and not OPERATIONS[node.name].is_total:
-        yield node
+def restrictions(node: Expr) -> Iterator[Expr]:
+    """The factors of a node that can be undefined although their operands are not."""
+    for factor in sympy.Mul.make_args(node):
+        if factor.is_Pow and factor.exp.is_Integer and factor.exp < 0 and not factor.base.is_number:
+            yield 1 / factor.base
+        elif isinstance(factor, Call) and factor.name in OPERATIONS and not OPERATIONS[factor.name].is_total:
+            yield factor
+
+
+def lost_from(tree: Expr, met: Iterable[Expr]) -> tuple[Expr, ...]:
+    """Those of the restrictions met on the way to a tree that SymPy has cancelled."""
+    kept = {restriction for node in nodes(tree) for restriction in restrictions(node)}
+    return tuple(restriction for restriction in met if restriction not in kept)

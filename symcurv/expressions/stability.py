@@ -15,7 +15,8 @@ do, and there g = 1 - is_zero(x) is_zero(z).
 Whole exponents in the data. An exponent that is a polynomial in the inputs, as in a^x or (-1)^(x/2), is a
 whole one on the rows where it and those inputs are whole. No arithmetic rounds such a number, so all agree.
 
-Lost domain. Each of the formula's guards is added as defined(guard): 0 where the guard is finite.
+Lost domain. Each of the formula's guards is added as defined(guard): 0 where the guard is finite. So is
+whatever these rewritings let SymPy cancel, as the pole in log(1 + exp(1/a)) - softplus(1/a).
 """
 
 from collections.abc import Collection
@@ -24,13 +25,15 @@ from functools import cache
 import sympy
 from sympy import Expr
 
-from symcurv.expressions.building import Formula
+from symcurv.expressions.building import Formula, lost_from, restrictions
+from symcurv.expressions.constants import require_divisor
 from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, call, children, is_call, nodes, symbol_finder, with_children
 
 
 def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
     symbols = symbol_finder()
+    met: dict[Expr, None] = {}
 
     def is_data(node: Expr) -> bool:
         return bool(symbols(node)) and symbols(node).issubset(inputs)
@@ -39,10 +42,15 @@ def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
     def rewrite(original: Expr) -> Expr:
         if not symbols(original):
             return original
-        node = _with_sigmoids(with_children(original, [rewrite(child) for child in children(original)]))
-        if not is_call(node, "power"):
-            return node
-        base, exponent = node.operands
+        operands = [rewrite(child) for child in children(original)]
+        if original.is_Pow and original.exp < 0:
+            require_divisor(operands[0])
+        node = _with_sigmoids(with_children(original, operands))
+        node = with_zeros(*node.operands) if is_call(node, "power") else node
+        met.update(dict.fromkeys(restrictions(node)))
+        return node
+
+    def with_zeros(base: Expr, exponent: Expr) -> Expr:
         candidates = [part for part in nodes(base) if is_data(part) and not is_call(part, "is_zero")]
         zeros = [part for part in candidates if _vanishes(base, [part])]
         used = [part for part in candidates if part.is_Symbol]
@@ -59,7 +67,8 @@ def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
         parity = call("parity", *exponent.as_numer_denom(), *sorted(symbols(exponent), key=str))
         return call("row_power", base, parity, exponent)
 
-    return sympy.Add(rewrite(formula.tree), *(call("defined", rewrite(guard)) for guard in formula.guards))
+    tree = sympy.Add(rewrite(formula.tree), *(call("defined", rewrite(guard)) for guard in formula.guards))
+    return sympy.Add(tree, *(call("defined", guard) for guard in lost_from(tree, met)))
 
 
 def _is_polynomial_part(node: Expr) -> bool:

@@ -20,7 +20,6 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions.domains import (
     EVERYWHERE,
     NEGATIVE,
-    NONNEGATIVE,
     NONZERO,
     POSITIVE,
     REAL_POWER,
@@ -209,7 +208,7 @@ TABLE: list[Function | Abbreviation] = [
     ),
     Function(
         "sqrt",  # it is read as the power 1/2, and is the quicker way to that power's values
-        domain=where(Condition(NONNEGATIVE)),
+        domain=either(where(Condition(POSITIVE)), where(Condition(ZERO))),  # a ball must show which
         differential=lambda u, du: du / (2 * call("sqrt", u)),
         exact=lambda u: safe_power(u, sympy.S.Half),
         float64=np.sqrt,

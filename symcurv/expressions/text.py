@@ -12,7 +12,7 @@ from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, Undefined
 
 
-class _Printer(StrPrinter):
+class _TextPrinter(StrPrinter):
     def _print_Symbol(self, symbol: Expr) -> str:
         name = str(symbol.name)
         bare = name.isidentifier() and re.fullmatch(IDENTIFIER, name) and name not in (*FUNCTIONS, "pi")
@@ -35,5 +35,5 @@ class _Printer(StrPrinter):
 
 def to_text(formula: Formula | Expr) -> str:
     checked = read_formula(formula)
-    write = _Printer({"order": "none"}).doprint
+    write = _TextPrinter({"order": "none"}).doprint
     return " + ".join([write(checked.tree), *(f"0*({write(guard)})" for guard in checked.guards)])

@@ -4,20 +4,52 @@ from itertools import pairwise
 
 from symcurv import limits
 from symcurv.arithmetic import Numbers
-from symcurv.errors import InputError
+from symcurv.errors import InputError, quoted
 from symcurv.models.landscape import Landscape
+from symcurv.models.losses import Loss
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
 from symcurv.models.networks import MLP, Network, ProductUnits, TiedNetwork
 from symcurv.models.problems import Objective, Problem, System
 
+_DAMAGED = "the problem's description is damaged: a field is missing or of the wrong type"
+_DATA = "model x y sigma weight_decay"
+_KEYS = {
+    "objective": "formula parameters",
+    "problem": _DATA,
+    "problem with a loss": f"{_DATA} loss",
+    "formula": "formula inputs parameters",
+    "system": "formulas parameters",
+    "tied": "network values parameters",
+    "mlp": "sizes activation output bias",
+    "product-units": "inputs units",
+}
+
 
 def from_description(description: object) -> Landscape:
-    match description:
+    match _with_known_keys(description):
         case {"kind": "objective", "formula": str(formula), "parameters": list(parameters)}:
             return Objective(formula, parameters)
+        case {"kind": "problem"}:
+            return _problem(description, "squares")
+        case {"kind": "problem with a loss", "loss": str(loss)}:
+            return _problem(description, Loss(loss))
+    raise InputError(_DAMAGED)
+
+
+def _with_known_keys(description: object) -> object:
+    """A key that went unread, such as a loss, would make a verdict seem to be about another problem."""
+    match description:
+        case {"kind": str(kind), **fields} if kind in _KEYS:
+            for key in fields:
+                if key not in _KEYS[kind].split():
+                    raise InputError(f"a description of kind {kind!r} has no key {quoted(key)}")
+    return description
+
+
+def _problem(description: object, loss: Loss | str) -> Problem:
+    match description:
         case {
-            "kind": "problem",
             "model": model,
             "x": list(x),
             "y": list(y),
@@ -26,8 +58,8 @@ def from_description(description: object) -> Landscape:
         } if all(isinstance(row, list) and _is_text(row) for row in [*x, y, sigma or []]):
             # A stored number is never a date, even if it is 5/2024.
             errors = None if sigma is None else Numbers(sigma, "sigma")
-            return Problem(_model(model), Numbers(x, "x"), Numbers(y, "y"), errors, decay)
-    raise InputError("the problem's description is damaged: a field is missing or of the wrong type")
+            return Problem(_model(model), Numbers(x, "x"), Numbers(y, "y"), errors, decay, loss=loss)
+    raise InputError(_DAMAGED)
 
 
 def _is_text(entries: list[object]) -> bool:
@@ -35,7 +67,7 @@ def _is_text(entries: list[object]) -> bool:
 
 
 def _model(description: object) -> Model:
-    match description:
+    match _with_known_keys(description):
         case {
             "kind": "formula",
             "formula": str(formula),
@@ -59,7 +91,7 @@ def _model(description: object) -> Model:
 
 
 def _network(description: object) -> Network:
-    match description:
+    match _with_known_keys(description):
         case {
             "kind": "mlp",
             "sizes": list(sizes),

@@ -13,8 +13,8 @@ from flint import arb, ctx, fmpq
 
 from symcurv import limits
 from symcurv.arithmetic import Array
-from symcurv.certificates.balls import identity, others, sign
 from symcurv.certificates.evidence import Vector, require
+from symcurv.certificates.verify.balls import identity, others, sign
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,11 @@
 A slice holds k parameters fixed, ties some others to a free one, and so is point + T y in the free
 coordinates y. On it E has the gradient g = Tᵀ∇E and the Hessian A = TᵀHT. For an isolated point T = I.
 
-Existence (Krawczyk). Let X be the box y ± w and C any matrix. If E is smooth on X and, in every row,
+Existence. If E is smooth on a box X and Krawczyk's operator maps X into its interior, then g has exactly one
+zero in X, and A is invertible on X. With radius 0, ∇E is proved exactly 0 instead.
 
-    |C g(y)| + w Σ |I - C A(X)| < w,
-
-then g has exactly one zero in X, and A is invertible on X. With radius 0, ∇E is proved exactly 0 instead.
-
-From the slice to E. Suppose that there is no weight decay and that, wherever the ties hold on X, each
-fixed or tied column of J is a combination of the columns of JT (see dependence.py). As ∇E = Jᵀr, every
+From the slice to E. Let E be a sum of squares with no weight decay. Wherever the ties hold on X, let each
+fixed or tied column of J be a combination of the columns of JT (see dependence.py). As ∇E = Jᵀr, every
 zero of g is then stationary for E. Moving the fixed parameters moves that zero smoothly, by the implicit
 function theorem, so it lies on a k-dimensional manifold of stationary points.
 
@@ -22,24 +19,22 @@ and Dreyfus with all its hypotheses.
 """
 
 import numpy as np
-from flint import arb
 
 from symcurv.arithmetic import Array, Balls
-from symcurv.certificates import wording
-from symcurv.certificates.balls import (
+from symcurv.certificates.evidence import Conclusion, Proposition, Slice, Vector, Verdict, require
+from symcurv.certificates.verify import reasons
+from symcurv.certificates.verify.balls import (
     around,
     block,
     definite,
-    identity,
     others,
-    rough_solve,
     sign,
     speck,
 )
-from symcurv.certificates.dependence import fold, fold_matrix, require_dependence
-from symcurv.certificates.evidence import Claim, Finding, Slice, Vector, Verdict, require
-from symcurv.certificates.rule_curves import stationary_hessian
-from symcurv.certificates.site import Site, smooth_derivatives
+from symcurv.certificates.verify.dependence import fold, fold_matrix, free_coordinates, require_dependence
+from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.smoothness import smooth_derivatives, stationary_hessian
 from symcurv.models import Landscape
 
 
@@ -48,20 +43,26 @@ def curvature(hessian: Array, direction: Vector, balls: Balls) -> int:
     return sign(vector @ hessian @ vector)
 
 
-def verify_slice(site: Site, claim: Claim, cut: Slice, balls: Balls) -> Finding:
-    problem, point = site.problem, claim.point
+def verify_slice(near: Neighbourhood, proposition: Proposition, cut: Slice, balls: Balls) -> Conclusion:
+    problem, point = near.problem, proposition.point
     require(all(point[t.follower] == t.sign * point[t.leader] for t in cut.ties), "the point breaks a tie")
     centre = balls.array(point)
-    if claim.radius == 0:
+    if proposition.radius == 0:
         box, hessian = around(centre, speck()), stationary_hessian(problem, point, balls)
     else:
-        width = (balls.number(claim.radius) / site.size).lower()  # so that the radius bounds the 1-norm too
+        width = (
+            balls.number(proposition.radius) / near.size
+        ).lower()  # so that the radius bounds the 1-norm too
         require(width > 0, "the radius is not provably positive")
         box = around(centre, width)
         _, _, hessian = smooth_derivatives(problem, box, balls)
         gradient = problem.evaluator(balls).gradient(centre)
+        free = centre[free_coordinates(near.size, cut)]
+        image = krawczyk(
+            free, np.full(len(free), width), fold(gradient, cut), fold_matrix(hessian, cut), balls
+        )
         require(
-            _contracts(fold(gradient, cut), fold_matrix(hessian, cut), width, balls),
+            image.zeros is Zeros.ONE,
             "the Krawczyk test fails: the Hessian is singular at the stationary point, or there is none",
         )
     if cut.fixed or cut.ties:
@@ -73,28 +74,20 @@ def verify_slice(site: Site, claim: Claim, cut: Slice, balls: Balls) -> Finding:
         summary = (
             "A saddle: the Hessian is indefinite. Follow the direction of negative curvature to leave it."
         )
-        return Finding(Verdict.SADDLE, summary + _structure(problem, cut))
-    across = block(hessian, others(site.size, cut.fixed))
-    bend = definite(across)
+        return Conclusion(Verdict.SADDLE, summary + _structure(problem, cut))
+    bend = definite(block(hessian, others(near.size, cut.fixed)))
     require(bend != 0, "the Hessian is neither provably definite nor provably indefinite")
-    summary = wording.extremum(across, bend, flat=len(cut.fixed))
-    return Finding(Verdict.extremum(bend, strict=not cut.fixed), summary + _structure(problem, cut))
-
-
-def _contracts(gradient: Array, hessian: Array, width: arb, balls: Balls) -> bool:
-    unit = identity(len(gradient))
-    inverse = rough_solve(hessian, unit)
-    defect = unit - balls.matmul(inverse, hessian)
-    return bool(np.all(abs(inverse @ gradient) + abs(defect).sum(axis=1) * width < width))
+    summary = reasons.extremum(hessian, bend, cut.fixed)
+    return Conclusion(Verdict.extremum(bend, strict=not cut.fixed), summary + _structure(problem, cut))
 
 
 def _structure(problem: Landscape, cut: Slice) -> str:
     if cut.ties:
-        tied = wording.names(problem, (i for tie in cut.ties for i in (tie.leader, tie.follower)))
+        tied = reasons.names(problem, (i for tie in cut.ties for i in (tie.leader, tie.follower)))
         return f" Units overlap ({tied}), so a smaller model fits the data as well."
     if not cut.fixed:
         return ""
     if cut.dependence is None:
         return " The model interpolates: it has more parameters than there are distinct inputs."
-    involved = wording.names(problem, (*cut.fixed, *(term.free for term in cut.dependence)))
-    return f" The data do not determine {involved}: try fixing {wording.names(problem, cut.fixed)}."
+    involved = reasons.names(problem, (*cut.fixed, *(term.free for term in cut.dependence)))
+    return f" The data do not determine {involved}: try fixing {reasons.names(problem, cut.fixed)}."

@@ -15,16 +15,25 @@ from flint import arb
 
 from symcurv.algebra import normal_form
 from symcurv.arithmetic import EXACT, Array, Balls
-from symcurv.certificates.balls import sign
-from symcurv.certificates.elimination import Congruence, eliminate, nearest_exact, recognised
-from symcurv.certificates.evidence import HIGHEST_ORDER, Curve, Curves, Evidence, Family, Quartic, Vector
-from symcurv.certificates.rule_quartic import (
+from symcurv.certificates.evidence import (
+    HIGHEST_ORDER,
     LARGEST_KERNEL,
+    Curve,
+    Curves,
+    Evidence,
+    Family,
+    Quartic,
+    Vector,
+)
+from symcurv.certificates.search.elimination import Congruence, eliminate, nearest_exact, recognised
+from symcurv.certificates.search.quartic_forms import balancing, extreme_directions, suggest_gram
+from symcurv.certificates.verify.balls import sign
+from symcurv.certificates.verify.quartic import (
     Monomial,
     next_term,
     reduced_quartic,
 )
-from symcurv.certificates.search_forms import balancing, extreme_directions, suggest_gram
+from symcurv.expressions import read_formula
 from symcurv.models import Landscape
 
 TRIES = 12  # directions in a batch
@@ -56,8 +65,9 @@ class Valley:
         yield from self._explore(kernel, 4, self._random(len(kernel), SPREADS))
         yield from self._explore(kernel, HIGHEST_ORDER, self._simple(len(kernel)))
         steps = sympy.symbols(f"s1:{len(kernel) + 1}")
-        plane = tuple(np.array(self.point, dtype=object) + np.array(steps, dtype=object) @ kernel)
-        yield Family(self.fixed, plane, steps, (sympy.S.Zero,) * len(steps))
+        plane = np.array(self.point, dtype=object) + np.array(steps, dtype=object) @ kernel
+        origin = (sympy.S.Zero,) * len(steps)
+        yield Family(self.fixed, tuple(map(read_formula, plane)), tuple(map(str, steps)), origin)
 
     def _by_quartic(self, kernel: Array) -> Iterator[Evidence]:
         def quartic(basis: Array) -> dict[Monomial, arb]:

@@ -7,12 +7,12 @@ import sympy
 from flint import arb
 from sympy import Expr
 
-from symcurv.arithmetic import Balls
-from symcurv.certificates.balls import sign
-from symcurv.certificates.elimination import midpoint, rounded
+from symcurv.arithmetic import EXACT, Balls
 from symcurv.certificates.evidence import Family, Refusal, Vector
-from symcurv.certificates.rule_family import member
-from symcurv.certificates.site import SCALE_BITS, Site
+from symcurv.certificates.search.elimination import midpoint, rounded
+from symcurv.certificates.verify.balls import sign
+from symcurv.certificates.verify.family import parametrisation
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
 
 # Each form with the inverse that makes it a fraction. Logarithms are the biases that give a mean target.
 FORMS = (
@@ -25,31 +25,36 @@ FORMS = (
 DENOMINATOR, AGREEMENT = 1000, 1e-11  # by chance, about one number in 100,000 comes this near a fraction
 
 
-def simple_point(site: Site, family: Family | None, balls: Balls) -> Vector:
+def family_point(family: Family) -> Vector:
+    with EXACT.working():
+        return tuple(parametrisation(family, EXACT).values(EXACT.array(family.values)))
+
+
+def simple_point(near: Neighbourhood, family: Family | None, balls: Balls) -> Vector:
     """A point of the neighbourhood that is simple to write, and whose gradient cannot be told from 0."""
-    for guess in dict.fromkeys(_guesses(site, family, balls)):
-        if site.holds(site.offsets(guess, balls)) and all(
-            _looks_stationary(site, guess, precision) for precision in (Balls(SCALE_BITS), balls)
+    for guess in dict.fromkeys(_guesses(near, family, balls)):
+        if near.holds(near.offsets(guess, balls)) and all(
+            _looks_stationary(near, guess, precision) for precision in (Balls(SCALE_BITS), balls)
         ):
             return guess
     raise Refusal("theta is not exactly stationary; give it exactly, as in 'log(3)/2', or pass a `family`")
 
 
-def _looks_stationary(site: Site, point: Vector, balls: Balls) -> bool:
+def _looks_stationary(near: Neighbourhood, point: Vector, balls: Balls) -> bool:
     with balls.working():
-        return not any(map(sign, site.problem.evaluator(balls).gradient(balls.array(point))))
+        return not any(map(sign, near.problem.evaluator(balls).gradient(balls.array(point))))
 
 
-def _guesses(site: Site, family: Family | None, balls: Balls) -> Iterator[Vector]:
-    theta = balls.array(site.theta)
-    theta = np.where(abs(theta) <= site.half_widths, balls.number(0), theta)
+def _guesses(near: Neighbourhood, family: Family | None, balls: Balls) -> Iterator[Vector]:
+    theta = balls.array(near.theta)
+    theta = np.where(abs(theta) <= near.half_widths, balls.number(0), theta)
     for digits in (12, 8, 4):
         yield tuple(rounded(x, digits) for x in theta)
     for most in (10**4, 100):
         yield tuple(sympy.Rational(midpoint(x).limit_denominator(most)) for x in theta)
     yield tuple(map(_closed_form, theta))
     if family is not None:
-        yield member(family, family.values)
+        yield family_point(family)
 
 
 def _closed_form(x: arb) -> Expr:

@@ -11,21 +11,13 @@ from typing import Any
 
 from flint import arb
 
-from symcurv.arithmetic import Arithmetic, Array, Balls
-from symcurv.certificates.balls import around, sign, speck, vanishes
-from symcurv.certificates.evidence import Claim, Curve, Curves, Finding, Vector, Verdict, require
-from symcurv.certificates.site import Site, smooth_derivatives
+from symcurv.arithmetic import Arithmetic, Balls
+from symcurv.certificates.evidence import Conclusion, Curve, Curves, Proposition, Vector, Verdict, require
+from symcurv.certificates.verify.balls import sign
+from symcurv.certificates.verify.identities import vanishes
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.models import Landscape
-
-
-def stationary_hessian(problem: Landscape, point: Vector, balls: Balls) -> Array:
-    """The Hessian at a point, once E is proved smooth around it and exactly stationary at it."""
-    _, _, hessian = smooth_derivatives(problem, around(balls.array(point), speck()), balls)
-    require(
-        vanishes(lambda numbers: problem.evaluator(numbers).gradient(numbers.array(point)), balls),
-        "the gradient cannot be proved exactly 0 at the point; a `family` through it may help",
-    )
-    return hessian
 
 
 def leading_coefficient(problem: Landscape, point: Vector, curve: Curve, balls: Balls) -> arb:
@@ -41,12 +33,14 @@ def leading_coefficient(problem: Landscape, point: Vector, curve: Curve, balls: 
     return series(balls, curve.order)[curve.order]
 
 
-def verify_curves(site: Site, claim: Claim, curves: Curves, balls: Balls) -> Finding:
-    stationary_hessian(site.problem, claim.point, balls)
-    up, down = (leading_coefficient(site.problem, claim.point, c, balls) for c in (curves.up, curves.down))
+def verify_curves(near: Neighbourhood, proposition: Proposition, curves: Curves, balls: Balls) -> Conclusion:
+    stationary_hessian(near.problem, proposition.point, balls)
+    up, down = (
+        leading_coefficient(near.problem, proposition.point, c, balls) for c in (curves.up, curves.down)
+    )
     require(sign(up) > 0, "E does not provably rise along the upward curve")
     require(sign(down) < 0, "E does not provably fall along the downward curve")
-    return Finding(
+    return Conclusion(
         Verdict.SADDLE,
         f"A degenerate saddle: E changes by {down.str(3, radius=False)} t^{curves.down.order} along one "
         f"curve and by {up.str(3, radius=False)} t^{curves.up.order} along another. "

@@ -11,13 +11,10 @@ import sympy
 
 from symcurv import limits
 from symcurv.arithmetic import Balls
-from symcurv.certificates import search_slices
-from symcurv.certificates.balls import identity, rough_solve, sign, solve
-from symcurv.certificates.elimination import decades, independent_rows, rounded
 from symcurv.certificates.evidence import (
-    Claim,
+    Conclusion,
     Family,
-    Finding,
+    Proposition,
     Refusal,
     Slice,
     Slope,
@@ -25,14 +22,17 @@ from symcurv.certificates.evidence import (
     most_bits,
     require,
 )
-from symcurv.certificates.newton import LEFT, Effort, refine, with_directions
-from symcurv.certificates.rule_curves import stationary_hessian
-from symcurv.certificates.rule_family import member, tangents
-from symcurv.certificates.rule_slope import rising
-from symcurv.certificates.search_degenerate import Valley
-from symcurv.certificates.search_points import simple_point
-from symcurv.certificates.site import SCALE_BITS, Site
-from symcurv.certificates.verifier import verify
+from symcurv.certificates.search import slices
+from symcurv.certificates.search.degenerate import Valley
+from symcurv.certificates.search.elimination import decades, independent_rows, rounded
+from symcurv.certificates.search.newton import LEFT, Effort, refine, with_directions
+from symcurv.certificates.search.simple_points import family_point, simple_point
+from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
+from symcurv.certificates.verify.family import tangents
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
+from symcurv.certificates.verify.slope import rising
+from symcurv.certificates.verify.smoothness import stationary_hessian
+from symcurv.certificates.verify.verifier import verify
 from symcurv.errors import InputError
 
 # Extra digits (the radius shrinks by as many, and rounding by twice as many), and Newton's patience.
@@ -41,22 +41,24 @@ DEGENERATE_ROUND = 2  # exact kernels are recognised from long balls
 EXACT_ENTRIES = 500  # of the Jacobian: up to here an exact gradient is cheap enough to try first
 FLAT = "the gradient is too small to rule a stationary point out"
 ZERO = sympy.S.Zero
-Way = Callable[[Effort], Iterator[Claim]]
+Way = Callable[[Effort], Iterator[Proposition]]
 
 
-class Search:
-    """`run` returns the first claim that the verifier accepts. `obstacles` says what stopped each way."""
+class EvidenceSearch:
+    """`run` returns the first proposition that is verified. `obstacles` says what stopped each way."""
 
-    def __init__(self, site: Site, digits: int, family: Family | None, report: Callable[[str], None]) -> None:
-        self.site, self.digits, self.family, self.report = site, digits, family, report
+    def __init__(
+        self, near: Neighbourhood, digits: int, family: Family | None, report: Callable[[str], None]
+    ) -> None:
+        self.near, self.digits, self.family, self.report = near, digits, family, report
         self.obstacles: dict[str, str] = {}
         self._explored: set[tuple[Vector, int]] = set()
 
-    def run(self) -> tuple[Claim, Finding] | None:
+    def run(self) -> tuple[Proposition, Conclusion] | None:
         efforts = list(self._efforts())
         self.report("evaluating at theta")
         with suppress(Refusal):  # here an InputError is about the problem; later, about our own numbers
-            self.site.derivatives(efforts[0].bits)
+            self.near.derivatives(efforts[0].bits)
         finished: set[str] = set()
         for number, effort in enumerate(efforts):
             with Balls(effort.bits).working():
@@ -71,7 +73,7 @@ class Search:
     def _resolved(self, effort: Effort) -> bool:
         """Whether the Newton step at theta is known so well that more precision would show nothing new."""
         with suppress(Refusal):
-            _, gradient, hessian = self.site.derivatives(effort.bits)
+            _, gradient, hessian = self.near.derivatives(effort.bits)
             step = solve(hessian, gradient[:, None])[:, 0]
             return all(entry.rad() * 10**20 < abs(entry) for entry in step if not entry.is_zero()) and any(
                 map(sign, step)
@@ -80,7 +82,7 @@ class Search:
 
     def _efforts(self) -> Iterator[Effort]:
         with (balls := Balls(SCALE_BITS)).working():
-            sizes = [0, *(decades(x) for x in balls.array(self.site.theta) if sign(x))]
+            sizes = [0, *(decades(x) for x in balls.array(self.near.theta) if sign(x))]
         smallest, largest = min(sizes), max(sizes)
         for extra, patience in ROUNDS:
             margin = extra + (largest - smallest if extra else 0)
@@ -88,84 +90,84 @@ class Search:
             places = min(self.digits + 2 - smallest + margin, limits.NUMBER_DIGITS - largest - 10)
             bits = math.ceil(math.log2(10) * (places + largest + margin + 30))
             yield Effort(
-                max(places, 1), min(max(bits, SCALE_BITS), most_bits(self.site.size)), patience, self.report
+                max(places, 1), min(max(bits, SCALE_BITS), most_bits(self.near.size)), patience, self.report
             )
 
     def _ways(self, number: int) -> Iterator[tuple[str, Way]]:
         """Cheap and likely ways first. Those that lean on exact algebra skip some rounds."""
-        site = self.site
+        near = self.near
         if self.family is not None:
             yield "With the given family", partial(self._on_family, self.family)
         if number == 0:
             yield "", self._exactly_at_theta
-        yield "As an interpolating fit", partial(search_slices.interpolating, site)
+        yield "As an interpolating fit", partial(slices.interpolating, near)
         yield "As an isolated point", self._isolated
         yield "As a point that is not stationary", self._sloping
-        yield "As overlapping units", partial(search_slices.overlapping, site)
+        yield "As overlapping units", partial(slices.overlapping, near)
         if number in (0, DEGENERATE_ROUND):
-            yield "With redundant parameters", partial(search_slices.redundant, site)
+            yield "With redundant parameters", partial(slices.redundant, near)
         if number >= DEGENERATE_ROUND:
             yield "As a degenerate point", self._degenerate
 
-    def _attempt(self, label: str, way: Way, effort: Effort) -> tuple[Claim, Finding] | None:
+    def _attempt(self, label: str, way: Way, effort: Effort) -> tuple[Proposition, Conclusion] | None:
         try:
-            for claim in way(effort):
+            for proposition in way(effort):
                 self.report("verifying")
                 try:
-                    return claim, verify(self.site, claim)
+                    return proposition, verify(self.near, proposition)
                 except (Refusal, InputError) as refusal:
                     self.obstacles[label] = str(refusal)
         except (Refusal, InputError) as refusal:
             self.obstacles[label] = str(refusal)
         return None
 
-    def _exactly_at_theta(self, effort: Effort) -> Iterator[Claim]:
-        site = self.site
+    def _exactly_at_theta(self, effort: Effort) -> Iterator[Proposition]:
+        near = self.near
         if (
-            site.may_be_stationary(effort.bits)
-            and getattr(site.problem, "rows", 1) * site.size <= EXACT_ENTRIES
+            near.may_be_stationary(effort.bits)
+            and getattr(near.problem, "rows", 1) * near.size <= EXACT_ENTRIES
         ):
-            cut = with_directions(Slice(), site.derivatives(effort.bits)[2], Balls(effort.bits))
-            yield Claim(site.theta, ZERO, effort.bits, cut)
+            cut = with_directions(Slice(), near.derivatives(effort.bits)[2], Balls(effort.bits))
+            yield Proposition(near.theta, ZERO, effort.bits, cut)
 
-    def _isolated(self, effort: Effort) -> Iterator[Claim]:
-        yield refine(self.site, Slice(), effort)
+    def _isolated(self, effort: Effort) -> Iterator[Proposition]:
+        yield refine(self.near, Slice(), effort)
 
-    def _sloping(self, effort: Effort) -> Iterator[Claim]:
+    def _sloping(self, effort: Effort) -> Iterator[Proposition]:
         """Tries the axes, the gradient, and the rows of H⁻¹, which each see one entry of the Newton step."""
-        site, balls = self.site, Balls(effort.bits)
-        if site.may_be_stationary(effort.bits):
+        near, balls = self.near, Balls(effort.bits)
+        if near.may_be_stationary(effort.bits):
             return
         self.report("bounding the gradient")
-        _, gradient, hessian = site.derivatives(effort.bits)
-        candidates = [*identity(site.size), gradient * site.half_widths**2]
+        _, gradient, hessian = near.derivatives(effort.bits)
+        candidates = [*identity(near.size), gradient * near.half_widths**2]
         with suppress(Refusal):
-            candidates += list(rough_solve(hessian, identity(site.size)))
+            candidates += list(rough_solve(hessian, identity(near.size)))
         uphill = np.array([direction * sign(direction @ gradient) for direction in candidates])
-        rises = rising(site, uphill, balls)
+        rises = rising(near, uphill, balls)
         require(any(rises), FLAT)
         for digits in (6, effort.places):
             direction = tuple(rounded(entry, digits) for entry in uphill[rises.index(True)])
-            yield Claim(site.theta, ZERO, effort.bits, Slope(direction))
+            yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
 
-    def _on_family(self, family: Family, effort: Effort) -> Iterator[Claim]:
-        site = self.site
+    def _on_family(self, family: Family, effort: Effort) -> Iterator[Proposition]:
+        near = self.near
         fixed = independent_rows(tangents(family, Balls(effort.bits)))
         require(len(fixed) == len(family.symbols), "the family's tangents are dependent at the point")
-        point = site.theta if site.may_be_stationary(effort.bits) else member(family, family.values)
-        yield Claim(point, ZERO, effort.bits, replace(family, fixed=tuple(sorted(fixed))))
+        point = near.theta if near.may_be_stationary(effort.bits) else family_point(family)
+        yield Proposition(point, ZERO, effort.bits, replace(family, fixed=tuple(sorted(fixed))))
 
-    def _degenerate(self, effort: Effort) -> Iterator[Claim]:
-        site, balls = self.site, Balls(effort.bits)
+    def _degenerate(self, effort: Effort) -> Iterator[Proposition]:
+        near, balls = self.near, Balls(effort.bits)
         self.report("looking for curves")
-        point = site.theta if site.may_be_stationary(effort.bits) else simple_point(site, self.family, balls)
-        valley = Valley(site.problem, point, stationary_hessian(site.problem, point, balls), balls)
+        point = near.theta if near.may_be_stationary(effort.bits) else simple_point(near, self.family, balls)
+        valley = Valley(near.problem, point, stationary_hessian(near.problem, point, balls), balls)
         if (point, len(valley.free)) not in self._explored:  # else more precision has shown nothing new
             self._explored.add((point, len(valley.free)))
             if not valley.fixed:
-                yield Claim(point, ZERO, effort.bits, with_directions(Slice(), valley.hessian, balls))
+                yield Proposition(point, ZERO, effort.bits, with_directions(Slice(), valley.hessian, balls))
             for evidence in valley.evidence():
-                yield Claim(point, ZERO, effort.bits, evidence)
+                yield Proposition(point, ZERO, effort.bits, evidence)
             raise Refusal(
                 f"the Hessian has {len(valley.fixed)} zero eigenvalue(s), and neither curves nor the reduced "
                 "quartic decide the point; if it lies on a family of stationary points, pass that as `family`"

@@ -8,12 +8,18 @@ import sympy
 from flint import arb, ctx
 
 from symcurv.arithmetic import Array, Balls
-from symcurv.certificates.balls import block, identity, others, rough_solve
-from symcurv.certificates.dependence import fold, fold_matrix, free_coordinates, pure_least_squares
-from symcurv.certificates.elimination import decades, eliminate, midpoint, rounded
-from symcurv.certificates.evidence import Claim, Refusal, Slice, Vector, require
-from symcurv.certificates.site import Site, smooth_derivatives
-from symcurv.models import LeastSquares
+from symcurv.certificates.evidence import Proposition, Refusal, Slice, Vector, require
+from symcurv.certificates.search.elimination import decades, eliminate, midpoint, rounded
+from symcurv.certificates.verify.balls import block, identity, midpoints, others, rough_solve
+from symcurv.certificates.verify.dependence import (
+    fold,
+    fold_matrix,
+    free_coordinates,
+    pure_least_squares,
+    tied,
+)
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 GAUSS_NEWTON_STEPS = 4
 FINAL_STEPS = 16  # enough for thousands of digits, once convergence is quadratic
@@ -33,21 +39,21 @@ class Effort:
         return sympy.Rational(1, 10**self.places)
 
 
-def refine(site: Site, cut: Slice, effort: Effort) -> Claim:
+def refine(near: Neighbourhood, cut: Slice, effort: Effort) -> Proposition:
     balls = Balls(effort.bits)
-    if site.may_be_stationary(effort.bits):
-        point, hessian = site.theta, site.derivatives(effort.bits)[2]
+    if near.may_be_stationary(effort.bits):
+        point, hessian = near.theta, near.derivatives(effort.bits)[2]
     else:
         try:
-            found, hessian = _iterate(site, cut, effort, gauss_newton=False)
+            found, hessian = _iterate(near, cut, effort, gauss_newton=False)
         except Refusal:
-            if not pure_least_squares(site.problem):
+            if not pure_least_squares(near.problem):
                 raise
             # First steps with JᵀJ reach farther when the residuals are small.
-            found, hessian = _iterate(site, cut, effort, gauss_newton=True)
-        point = _written(site, cut, found, effort.places + 6)
-        require(site.holds(site.offsets(point, balls)), LEFT)
-    return Claim(point, effort.radius, effort.bits, with_directions(cut, hessian, balls))
+            found, hessian = _iterate(near, cut, effort, gauss_newton=True)
+        point = _written(near, cut, found, effort.places + 6)
+        require(near.holds(near.offsets(point, balls)), LEFT)
+    return Proposition(point, effort.radius, effort.bits, with_directions(cut, hessian, balls))
 
 
 def with_directions(cut: Slice, hessian: Array, balls: Balls) -> Slice:
@@ -73,23 +79,22 @@ def _shortened(direction: Array, hessian: Array, balls: Balls) -> Vector:
     return written
 
 
-def _iterate(site: Site, cut: Slice, effort: Effort, gauss_newton: bool) -> tuple[Array, Array]:
-    balls, free = Balls(effort.bits), free_coordinates(site.size, cut)
-    theta, target = balls.array(site.theta), arb(10) ** -(effort.places + 3) / site.size
-    point, previous = tied(theta.copy(), cut), arb.pos_inf()
+def _iterate(near: Neighbourhood, cut: Slice, effort: Effort, gauss_newton: bool) -> tuple[Array, Array]:
+    balls, free = Balls(effort.bits), free_coordinates(near.size, cut)
+    theta, target = balls.array(near.theta), arb(10) ** -(effort.places + 3) / near.size
+    point, previous = tied(theta, cut), arb.pos_inf()
     for count in range(effort.patience + FINAL_STEPS):
         effort.report(f"Newton step {count + 1}")
         at_theta = count == 0 and not cut.ties
         _, gradient, hessian = (
-            site.derivatives(balls.bits) if at_theta else smooth_derivatives(site.problem, point, balls)
+            near.derivatives(balls.bits) if at_theta else smooth_derivatives(near.problem, point, balls)
         )
         rough = gauss_newton and count < GAUSS_NEWTON_STEPS
-        evaluator = site.problem.evaluator(balls)
-        matrix = evaluator.gauss_newton(point) if rough and isinstance(evaluator, LeastSquares) else hessian
+        matrix = near.problem.least_squares(balls).gauss_newton(point) if rough else hessian
         step = rough_solve(fold_matrix(matrix, cut), fold(gradient, cut)[:, None])[:, 0]
-        point[free] = [entry.mid() for entry in point[free] - step]
+        point[free] = midpoints(point[free] - step)
         point, length = tied(point, cut), max(abs(step))
-        require(site.holds(_ignoring(point - theta, target) / LEASH), LEFT)
+        require(near.holds(_ignoring(point - theta, target) / LEASH), LEFT)
         # Steps shrink quadratically, so the last two predict the next, and save a pass over the data.
         if length < target or (count and not rough and length**3 < target * previous**2):
             return point, hessian
@@ -103,16 +108,10 @@ def _ignoring(offsets: Array, noise: arb) -> Array:
     return np.where(abs(offsets) < noise, arb(0), offsets)
 
 
-def tied(point: Array, cut: Slice) -> Array:
-    for tie in cut.ties:
-        point[tie.follower] = tie.sign * point[tie.leader]
-    return point
-
-
-def _written(site: Site, cut: Slice, found: Array, places: int) -> Vector:
+def _written(near: Neighbourhood, cut: Slice, found: Array, places: int) -> Vector:
     """The point in decimals, with the fixed parameters and the ties exact."""
-    point = np.array(site.theta, dtype=object)
-    for i in free_coordinates(site.size, cut):
+    point = np.array(near.theta, dtype=object)
+    for i in free_coordinates(near.size, cut):
         negligible = decades(found[i]) < -places
         point[i] = sympy.Rational(0 if negligible else round(midpoint(found[i]) * 10**places), 10**places)
     return tuple(tied(point, cut))

@@ -1,4 +1,4 @@
-"""A landscape with the user's point theta, and the neighbourhood of theta that verdicts speak of.
+"""The neighbourhood of the user's point theta on a landscape, which verdicts speak of.
 
 The neighbourhood is the box |x_i - theta_i| ≤ max(1e-4 |theta_i|, 1e-6 s_i). The second term serves
 coordinates that are 0 or nearly 0. Its natural scale s_i is read from the Taylor coefficients c_k of E
@@ -8,9 +8,10 @@ along coordinate i, so it changes with that coordinate's unit and with nothing e
     reach = max over j = 2..4 of min over k = j+1..6 of |c_j / c_k|^(1/(k-j))
 
 The first is how far low-order terms describe E: infinite for a quartic, and short on a plateau. The
-second is the step that changes E by A, the largest of |E| and all |H_jk theta_j theta_k|. An objective's
-level is arbitrary, so its |E| counts only where the reach is finite. Coefficients that cannot be told
-from 0 are left out. With none left E is linear in the coordinate, and s_i = A / max |H_ij theta_j|, or 0.
+second is the step that changes E by A, the largest of |E| and all |H_jk theta_j theta_k|. Only a sum of
+squares has a natural zero, so any other |E| counts only where the reach is finite. Coefficients that cannot
+be told from 0 are left out. With none left E is linear in the coordinate, and s_i = A / max |H_ij theta_j|,
+or 0.
 
 Two cases borrow a scale. A non-zero coordinate with no c_k, such as a weight into a unit whose output weight
 is 0, takes its reach from a corner of the box, where the unit is awake. And beside a stationary origin
@@ -24,9 +25,10 @@ import numpy as np
 from flint import arb
 
 from symcurv.arithmetic import Array, Balls
-from symcurv.certificates.balls import finite, sign
-from symcurv.certificates.evidence import Vector, require
-from symcurv.models import Landscape, Problem
+from symcurv.certificates.evidence import Vector
+from symcurv.certificates.verify.balls import finite, sign
+from symcurv.certificates.verify.smoothness import smooth_derivatives
+from symcurv.models import Landscape
 
 RELATIVE, NEAR_ZERO = "1e-4", "1e-6"
 SCALE_BITS = 256  # fixed, so that the neighbourhood does not depend on the evidence
@@ -34,7 +36,7 @@ SCALE_ORDER = 6
 Terms = dict[int, arb]  # |c_k| by k
 
 
-class Site:
+class Neighbourhood:
     def __init__(self, problem: Landscape, theta: Vector) -> None:
         self.problem, self.theta, self.size = problem, theta, len(theta)
         self._derivatives: dict[int, tuple[arb, Array, Array]] = {}
@@ -88,7 +90,7 @@ class Site:
                     continue  # the bound from c_2 alone is already below the relative width
                 if not (terms := self._terms(theta, i)):
                     dormant.append(i)
-                counts = isinstance(self.problem, Problem) or _reach(terms).is_finite()
+                counts = self.problem.is_sum_of_squares or _reach(terms).is_finite()
                 amplitude = max(spread, level) if counts else spread
                 widths[i] = max(widths[i], _width(_scale(terms, amplitude) if terms else spread / pulls[i]))
             corner = theta + widths
@@ -102,7 +104,7 @@ class Site:
         balls = Balls(SCALE_BITS)
         origin = balls.full((self.size,), 0)
         loss, gradient = self.problem.evaluator(balls).loss_and_gradient(origin)
-        has_level = isinstance(self.problem, Problem) and sign(np.ravel(loss)[0])
+        has_level = self.problem.is_sum_of_squares and sign(np.ravel(loss)[0])
         if has_level or not finite(gradient) or any(map(sign, gradient)) or not any(map(sign, theta)):
             return origin
         axes = [self._terms(origin, i) for i in range(self.size)]
@@ -137,14 +139,6 @@ def _scale(terms: Terms, amplitude: arb) -> arb:
 def _width(scale: arb) -> arb:
     """An infinite scale is no scale, and gives 0."""
     return _size(arb(NEAR_ZERO) * scale)
-
-
-def smooth_derivatives(problem: Landscape, where: Vector | Array, balls: Balls) -> tuple[arb, Array, Array]:
-    """E and its first two derivatives on a point or a box, which must hold no pole or domain edge."""
-    with balls.working():
-        loss, gradient, hessian = problem.evaluator(balls).derivatives(balls.array(where))
-    require(finite(loss, gradient, hessian), "E has a pole or a domain edge at the point or too near it")
-    return np.ravel(loss)[0], gradient, hessian
 
 
 def _size(ball: arb) -> arb:

@@ -12,48 +12,48 @@ from sympy import Expr
 
 from symcurv.algebra import is_zero, normal_form
 from symcurv.arithmetic import Array, Balls
-from symcurv.certificates.balls import others, sign, solve
-from symcurv.certificates.dependence import (
-    columns,
+from symcurv.certificates.evidence import ColumnTerm, Proposition, Refusal, Slice, Tie, require
+from symcurv.certificates.search.elimination import eliminate, independent_rows, rounded
+from symcurv.certificates.search.newton import Effort, refine
+from symcurv.certificates.verify.balls import others, sign, solve
+from symcurv.certificates.verify.dependence import (
     distinct_rows,
     fold,
     fold_matrix,
     free_coordinates,
     has_hidden_layer,
-    parameter_symbols,
     pure_least_squares,
-    row_formulas,
+    tied,
 )
-from symcurv.certificates.elimination import eliminate, independent_rows, rounded
-from symcurv.certificates.evidence import Claim, Refusal, Slice, Term, Tie, require
-from symcurv.certificates.newton import Effort, refine, tied
-from symcurv.certificates.site import Site
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.expressions import read_formula
 from symcurv.models import Network, Problem
+from symcurv.models.problems import System
 
 TIE_SETS = 16  # sets of equal parameters that are tried as overlapping terms of a formula
 HAIR = 1e-10  # of the neighbourhood's width: about the rounding error of a float64 theta
 
 
-def interpolating(site: Site, effort: Effort) -> Iterator[Claim]:
-    problem, balls = site.problem, Balls(effort.bits)
+def interpolating(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
+    problem, balls = near.problem, Balls(effort.bits)
     if not pure_least_squares(problem):
         return
-    if len(set(map(tuple, problem.x.rounded[: 4 * site.size].tolist()))) >= site.size:
+    if len(set(map(tuple, problem.x.rounded[: 4 * near.size].tolist()))) >= near.size:
         return  # the usual case, seen without reading all the rows
     distinct = distinct_rows(problem)
-    if len(distinct) < site.size:
-        jacobian = problem.least_squares(balls).jacobian(balls.array(site.theta))[distinct]
-        free = independent_rows((jacobian * _units(site)).T)
+    if len(distinct) < near.size:
+        jacobian = problem.least_squares(balls).jacobian(balls.array(near.theta))[distinct]
+        free = independent_rows((jacobian * _units(near)).T)
         require(len(free) == len(distinct), "the Jacobian does not have full row rank")
-        yield refine(site, Slice(tuple(others(site.size, free))), effort)
+        yield refine(near, Slice(tuple(others(near.size, free))), effort)
 
 
-def overlapping(site: Site, effort: Effort) -> Iterator[Claim]:
+def overlapping(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
     """Units of a network's last hidden layer with equal weights, or opposite ones if φ has the symmetry."""
-    problem = site.problem
+    problem = near.problem
     if not (pure_least_squares(problem) and has_hidden_layer(network := problem.model)):
         return
-    theta, hidden = Balls(effort.bits).array(site.theta), network.positions[-2]
+    theta, hidden = Balls(effort.bits).array(near.theta), network.positions[-2]
     groups: dict[int, dict[int, int]] = {}
     outputs = theta[network.positions[-1][0, network.biases[-1] :]]
     # The largest output weight leads: it is the one that has room to absorb the others' errors.
@@ -61,29 +61,31 @@ def overlapping(site: Site, effort: Effort) -> Iterator[Claim]:
         weights = hidden[node]
         for leader, side in product(groups, (1, -1)):
             gaps = abs(theta[weights] - side * theta[hidden[leader]])
-            if all(gaps <= site.half_widths[weights]) and _reflection(network, side):
+            if all(gaps <= near.half_widths[weights]) and _reflection(network, side):
                 groups[leader][node] = side
                 break
         else:
             groups[node] = {}
     if any(groups.values()):
-        yield (claim := refine(site, cut := _merged(problem, network, groups), effort))
-        yield from _off_the_edge(site, claim, cut, effort)
+        yield (proposition := refine(near, cut := _merged(problem, network, groups), effort))
+        yield from _off_the_edge(near, proposition, cut, effort)
 
 
-def _off_the_edge(site: Site, claim: Claim, cut: Slice, effort: Effort) -> Iterator[Claim]:
+def _off_the_edge(
+    near: Neighbourhood, proposition: Proposition, cut: Slice, effort: Effort
+) -> Iterator[Proposition]:
     """A saddle a hair away from ζ = 0 or 1, for a point there that is known only approximately.
 
     ζ(1 - ζ) changes sign at such a point, so it is a limit of saddles at its own level, and is one itself.
     Its Hessian is semidefinite, and curves need an exact point; its neighbour's Hessian is indefinite.
     """
-    idle = [i for i in cut.fixed if claim.point[i] == 0]
-    if not idle or site.may_be_stationary(effort.bits):
+    idle = [i for i in cut.fixed if proposition.point[i] == 0]
+    if not idle or near.may_be_stationary(effort.bits):
         return
     for side in (1, -1):
-        start = np.array(claim.point, dtype=object)
-        start[idle] = [side * rounded(site.half_widths[i] * HAIR, 1) for i in idle]
-        neighbour = refine(Site(site.problem, tuple(start)), cut, effort)
+        start = np.array(proposition.point, dtype=object)
+        start[idle] = [side * rounded(near.half_widths[i] * HAIR, 1) for i in idle]
+        neighbour = refine(Neighbourhood(near.problem, tuple(start)), cut, effort)
         if isinstance(neighbour.evidence, Slice) and neighbour.evidence.down:
             yield neighbour
 
@@ -98,7 +100,7 @@ def _reflection(network: Network, side: int) -> tuple[Expr, int] | None:
 
 def _merged(problem: Problem, network: Network, groups: dict[int, dict[int, int]]) -> Slice:
     """Each follower's incoming weights are tied to its leader's, and its output weight is fixed."""
-    symbols = parameter_symbols(problem)
+    symbols = _symbols(problem)
     hidden, (top,) = (layer.tolist() for layer in network.positions[-2:])
     outputs = top[network.biases[-1] :]
     fixed, ties, terms = [], [], []
@@ -108,49 +110,49 @@ def _merged(problem: Problem, network: Network, groups: dict[int, dict[int, int]
         total = symbols[outputs[leader]] + sum(shares.values())
         for node, (offset, parity) in reflections.items():
             fixed.append(outputs[node])
-            terms.append(Term(outputs[node], outputs[leader], sympy.Integer(parity)))
+            terms.append(ColumnTerm(outputs[node], outputs[leader], read_formula(parity)))
             if offset != 0:
-                terms.append(Term(outputs[node], top[0], offset))
+                terms.append(ColumnTerm(outputs[node], top[0], read_formula(offset)))
             for own, led in zip(hidden[node], hidden[leader], strict=True):
                 ties.append(Tie(own, led, followers[node]))
-                terms.append(Term(own, led, followers[node] * shares[node] / total))
+                terms.append(ColumnTerm(own, led, read_formula(followers[node] * shares[node] / total)))
     return Slice(tuple(fixed), tuple(ties), tuple(terms))
 
 
-def redundant(site: Site, effort: Effort) -> Iterator[Claim]:
+def redundant(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
     """Columns of J that depend on the others: everywhere, or wherever some equal parameters stay equal."""
-    if not pure_least_squares(problem := site.problem):
+    if not pure_least_squares(problem := near.problem):
         return
     balls, obstacle = Balls(effort.bits), None
-    for ties in _tie_sets(site, balls):
+    for ties in _tie_sets(near, balls):
         try:
-            if cut := _spanning_slice(site, problem, Slice(ties=ties), balls):
+            if cut := _spanning_slice(near, problem, Slice(ties=ties), balls):
                 effort.report("relating redundant parameters")
-                yield refine(site, cut, effort)
+                yield refine(near, cut, effort)
         except Refusal as refusal:
             obstacle = obstacle or refusal
     if obstacle:
         raise obstacle
 
 
-def _tie_sets(site: Site, balls: Balls) -> Iterator[tuple[Tie, ...]]:
-    theta = balls.array(site.theta)
+def _tie_sets(near: Neighbourhood, balls: Balls) -> Iterator[tuple[Tie, ...]]:
+    theta = balls.array(near.theta)
     ties: dict[int, Tie] = {}
-    for (leader, follower), side in product(combinations(range(site.size), 2), (1, -1)):
-        equal = abs(theta[follower] - side * theta[leader]) <= site.half_widths[follower]
+    for (leader, follower), side in product(combinations(range(near.size), 2), (1, -1)):
+        equal = abs(theta[follower] - side * theta[leader]) <= near.half_widths[follower]
         if equal and leader not in ties:
             ties.setdefault(follower, Tie(follower, leader, side))
     return islice(chain.from_iterable(combinations(ties.values(), k) for k in range(len(ties) + 1)), TIE_SETS)
 
 
-def _units(site: Site) -> Array:
-    return np.where(site.half_widths > 0, site.half_widths, arb("1e-4").mid())
+def _units(near: Neighbourhood) -> Array:
+    return np.where(near.half_widths > 0, near.half_widths, arb("1e-4").mid())
 
 
-def _spanning_slice(site: Site, problem: Problem, cut: Slice, balls: Balls) -> Slice | None:
+def _spanning_slice(near: Neighbourhood, problem: Problem, cut: Slice, balls: Balls) -> Slice | None:
     """Fixes parameters until the free columns are independent at theta. None if that relates nothing."""
-    evaluator, units, loose = problem.least_squares(balls), _units(site), free_coordinates(site.size, cut)
-    theta, random = tied(balls.array(site.theta).copy(), cut), Random(0)
+    evaluator, units, loose = problem.least_squares(balls), _units(near), free_coordinates(near.size, cut)
+    theta, random = tied(balls.array(near.theta), cut), Random(0)
     pivots = eliminate(fold_matrix(evaluator.gauss_newton(theta), cut), units[loose]).pivots
     cut = replace(cut, fixed=tuple(loose[i] for i in others(len(loose), pivots)))
     if not pivots or not (cut.fixed or cut.ties) or len(pivots) == len(distinct_rows(problem)):
@@ -166,13 +168,25 @@ def _spanning_slice(site: Site, problem: Problem, cut: Slice, balls: Balls) -> S
     return replace(cut, dependence=tuple(_relations(problem, cut, combination, evaluator.jacobian(theta))))
 
 
-def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array) -> Iterator[Term]:
+def _symbols(problem: Problem) -> list[sympy.Symbol]:
+    return [sympy.Symbol(name) for name in problem.parameters]
+
+
+def _columns(problem: Problem, cut: Slice) -> Array:
+    """The derivatives [parameter, formula], where the ties hold. Only a system has several formulas."""
+    model, symbols = problem.model, _symbols(problem)
+    ties = dict(zip(symbols, tied(np.array(symbols, dtype=object), cut), strict=True))
+    formulas = model.formulas if isinstance(model, System) else [model.formula]
+    return np.array([[f.expression.diff(symbol).xreplace(ties) for f in formulas] for symbol in symbols])
+
+
+def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array) -> Iterator[ColumnTerm]:
     """Solves for each column's coefficients exactly, on as many rows as it has non-zero ones.
 
     The rows' inputs stay symbols until the end, so that they cancel if the relation holds for all inputs.
     """
-    symbols, inputs = parameter_symbols(problem), [sympy.Symbol(name) for name in problem.model.inputs]
-    free, slopes = free_coordinates(len(symbols), cut), columns(row_formulas(problem.model), symbols, cut)
+    symbols, inputs = _symbols(problem), [sympy.Symbol(name) for name in problem.model.inputs]
+    free, slopes = free_coordinates(len(symbols), cut), _columns(problem, cut)
     slopes = np.broadcast_to(slopes, (len(symbols), problem.rows))
     for column in others(len(symbols), free):
         support = [i for i, ball in enumerate(combination[:, column]) if sign(ball)]
@@ -190,4 +204,6 @@ def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array
         system = sympy.Matrix(equations)
         solution = system[:, :-1].LUsolve(system[:, -1], iszerofunc=is_zero)
         for i, coefficient in zip(support, solution, strict=True):
-            yield Term(column, free[i], normal_form(normal_form(coefficient).xreplace(data)))
+            yield ColumnTerm(
+                column, free[i], read_formula(normal_form(normal_form(coefficient).xreplace(data)))
+            )

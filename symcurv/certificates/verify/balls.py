@@ -1,13 +1,12 @@
 """Rigorous tests on arrays of balls. Each one answers no when a ball is too wide or not finite."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from symcurv.algebra import is_zero
-from symcurv.arithmetic import EXACT, Arithmetic, Array, Balls
+from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import require
 from symcurv.spectra import inertia
 
@@ -19,6 +18,10 @@ def sign(ball: arb) -> int:
 
 def finite(*arrays: Any) -> bool:
     return all(ball.is_finite() for array in arrays for ball in np.ravel(array))
+
+
+def midpoints(array: Array) -> Array:
+    return np.array([ball.mid() for ball in array.flat], dtype=object).reshape(array.shape)
 
 
 def to_matrix(array: Array) -> arb_mat:
@@ -76,15 +79,3 @@ def definite(matrix: Array) -> int:
         return 1
     positive, negative, _ = inertia(to_matrix(matrix))
     return int(positive == len(matrix)) - int(negative == len(matrix))
-
-
-def vanishes(compute: Callable[[Arithmetic], Any], balls: Balls) -> bool:
-    """Whether every entry of `compute(arithmetic)` is exactly 0. Balls settle most cases cheaply."""
-    enclosure = np.ravel(compute(balls))
-    if not finite(enclosure) or any(map(sign, enclosure)):
-        return False
-    doubtful = [index for index, ball in enumerate(enclosure) if not ball.is_zero()]
-    if not doubtful:
-        return True
-    with EXACT.working():
-        return all(map(is_zero, np.ravel(compute(EXACT))[doubtful]))

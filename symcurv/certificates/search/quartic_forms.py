@@ -6,10 +6,10 @@ import numpy as np
 from flint import arb
 
 from symcurv.arithmetic import Array
-from symcurv.certificates.balls import identity, sign
-from symcurv.certificates.elimination import eliminate, rounded
 from symcurv.certificates.evidence import Vector
-from symcurv.certificates.rule_quartic import Monomial, monomials, nearest_gram
+from symcurv.certificates.search.elimination import eliminate, rounded
+from symcurv.certificates.verify.balls import identity, midpoints, sign
+from symcurv.certificates.verify.quartic import Monomial, monomials, nearest_gram
 
 Coefficients = dict[Monomial, arb]
 
@@ -26,7 +26,7 @@ def balancing(coefficients: Coefficients, size: int) -> Array:
         congruence = eliminate(np.trace(form, axis1=2, axis2=3))
         for pivot in congruence.pivots:
             congruence.basis[pivot] /= abs(congruence.reduced[pivot, pivot]).root(4)
-        basis = np.array([[entry.mid() for entry in row] for row in congruence.basis @ basis])
+        basis = midpoints(congruence.basis @ basis)
     return np.array([[rounded(entry, 200) for entry in row] for row in basis])
 
 

@@ -22,7 +22,8 @@ from typing import Any
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array, Balls
-from symcurv.certificates.balls import (
+from symcurv.certificates.evidence import Conclusion, Proposition, Quartic, Verdict, require
+from symcurv.certificates.verify.balls import (
     block,
     definite,
     identity,
@@ -30,14 +31,12 @@ from symcurv.certificates.balls import (
     sign,
     solve,
     to_matrix,
-    vanishes,
 )
-from symcurv.certificates.evidence import Claim, Finding, Quartic, Verdict, require
-from symcurv.certificates.rule_curves import stationary_hessian
-from symcurv.certificates.site import Site
+from symcurv.certificates.verify.identities import vanishes
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.models import Landscape
 
-LARGEST_KERNEL = 4
 Monomial = tuple[int, ...]  # its variables' indices, ascending, with repeats
 
 
@@ -90,8 +89,10 @@ def nearest_gram(gram: Array, coefficients: dict[Monomial, Any], variables: int)
     return nearest
 
 
-def verify_quartic(site: Site, claim: Claim, quartic: Quartic, balls: Balls) -> Finding:
-    problem, point, size = site.problem, claim.point, len(quartic.kernel)
+def verify_quartic(
+    near: Neighbourhood, proposition: Proposition, quartic: Quartic, balls: Balls
+) -> Conclusion:
+    problem, point, size = near.problem, proposition.point, len(quartic.kernel)
 
     def images(numbers: Arithmetic) -> Any:
         at, vectors = numbers.array(point), numbers.array(quartic.kernel)
@@ -101,7 +102,7 @@ def verify_quartic(site: Site, claim: Claim, quartic: Quartic, balls: Balls) -> 
         lines = [numbers.array(point), _lattice(numbers.array(quartic.kernel), 3)]
         return problem.evaluator(numbers).series(lines, 3)[3]
 
-    hessian, free = stationary_hessian(problem, point, balls), others(site.size, quartic.fixed)
+    hessian, free = stationary_hessian(problem, point, balls), others(near.size, quartic.fixed)
     kernel = balls.array(quartic.kernel)
     require(sign(to_matrix(kernel[:, list(quartic.fixed)]).det()) != 0, "the kernel's vectors are dependent")
     require(vanishes(images, balls), "the given vectors cannot be proved to lie in the Hessian's kernel")
@@ -111,7 +112,7 @@ def verify_quartic(site: Site, claim: Claim, quartic: Quartic, balls: Balls) -> 
     require(bend != 0, "the reduced quartic is not provably definite")
     require(not free or definite(block(hessian, free)) == bend, "the Hessian lacks the quartic's sign")
     words = "minimum (a wok-bottom)" if bend > 0 else "maximum"
-    return Finding(
+    return Conclusion(
         Verdict.extremum(bend, strict=True),
         f"A degenerate strict {words}: the Hessian is definite off its {size}-dimensional kernel, where E "
         "has no cubic term and a definite reduced quartic. Newton's method converges only slowly here.",

@@ -3,10 +3,10 @@
 from flint import arb
 
 from symcurv.arithmetic import Balls
-from symcurv.certificates.document import read
-from symcurv.certificates.evidence import Finding, Refusal, Verdict, require
-from symcurv.certificates.site import Site
-from symcurv.certificates.verifier import distance, verify
+from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require
+from symcurv.certificates.format import read
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.verifier import distance, verify
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError
 
@@ -25,7 +25,7 @@ def check(json_text: str | bytes, timeout: float | None = CHECK_SECONDS) -> bool
     return True
 
 
-def confirm(json_text: str | bytes, timeout: float | None) -> Finding:
+def confirm(json_text: str | bytes, timeout: float | None) -> Conclusion:
     """What the certificate proves, or a Refusal that says why it does not."""
     try:
         return within(timeout, lambda: _confirm(json_text))
@@ -35,16 +35,17 @@ def confirm(json_text: str | bytes, timeout: float | None) -> Finding:
         ) from None
 
 
-def _confirm(json_text: str | bytes) -> Finding:
+def _confirm(json_text: str | bytes) -> Conclusion:
     document = read(json_text)
-    if document.claim is None or document.verdict is Verdict.UNDECIDED:
+    if document.proposition is None or document.verdict is Verdict.UNDECIDED:
         raise Refusal("the certificate holds no proved verdict")
-    site = Site(document.problem, document.theta)
-    finding = verify(site, document.claim)
+    near = Neighbourhood(document.problem, document.theta)
+    conclusion = verify(near, document.proposition)
     require(
-        finding.verdict is document.verdict, f"the evidence proves {finding.verdict}, not {document.verdict}"
+        conclusion.verdict is document.verdict,
+        f"the evidence proves {conclusion.verdict}, not {document.verdict}",
     )
-    with (balls := Balls(document.claim.bits)).working():
-        stated, true = balls.number(document.distance), distance(site, document.claim, balls)
+    with (balls := Balls(document.proposition.bits)).working():
+        stated, true = balls.number(document.distance), distance(near, document.proposition, balls)
         require(true <= stated <= true * arb("1.000000000001"), "the stated distance is not the point's")
-    return finding
+    return conclusion

@@ -1,4 +1,4 @@
-"""A certificate as JSON, version 1. Reading validates every field, and never evaluates text as code."""
+"""A certificate as JSON. Reading validates every field, and never evaluates text as code."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -11,27 +11,27 @@ from sympy import Expr, Symbol
 from symcurv import limits
 from symcurv.certificates.evidence import (
     HIGHEST_ORDER,
-    Claim,
+    LARGEST_KERNEL,
+    ColumnTerm,
     Curve,
     Curves,
     Evidence,
     Family,
+    Proposition,
     Quartic,
     Slice,
     Slope,
-    Term,
     Tie,
     Vector,
     Verdict,
     most_bits,
 )
-from symcurv.certificates.rule_quartic import LARGEST_KERNEL
 from symcurv.errors import InputError, quoted
-from symcurv.expressions import exact, number_text, parse, to_text
+from symcurv.expressions import Formula, exact, number_text, parse, to_text
 from symcurv.limits import whole_number
-from symcurv.models import Landscape, from_description
+from symcurv.models import Landscape, Problem, from_description
 
-FORMAT, VERSION = "symcurv certificate", 1
+FORMAT, VERSIONS = "symcurv certificate", (1, 2)
 Item = TypeVar("Item")
 
 
@@ -41,52 +41,66 @@ class Document:
     theta: Vector
     verdict: Verdict
     distance: Expr
-    claim: Claim | None  # None if undecided
+    proposition: Proposition | None  # None if undecided
 
 
 def write(document: Document) -> str:
-    claim = document.claim
+    proposition = document.proposition
     content = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": _version(document.problem),
         "verdict": document.verdict,
         "theta": document.theta,
-        "point": claim.point if claim else document.theta,
-        "radius": claim.radius if claim else "0",
+        "point": proposition.point if proposition else document.theta,
+        "radius": proposition.radius if proposition else "0",
         "distance": document.distance,
-        "evidence": claim
-        and {"kind": type(claim.evidence).__name__.lower(), "bits": claim.bits, **vars(claim.evidence)},
+        "evidence": proposition and _evidence(proposition),
         "problem": document.problem.describe(),
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in content.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def _version(problem: Landscape) -> int:
+    """The oldest that can hold the problem. In version 1, data always mean a sum of squares."""
+    return 2 if isinstance(problem, Problem) and not problem.is_sum_of_squares else 1
+
+
+def _evidence(proposition: Proposition) -> dict[str, Any]:
+    evidence = proposition.evidence
+    fields = {"kind": type(evidence).__name__.lower(), "bits": proposition.bits, **vars(evidence)}
+    return fields | ({"symbols": [*map(Symbol, evidence.symbols)]} if isinstance(evidence, Family) else {})
+
+
 def _plain(value: Any) -> object:
-    if isinstance(value, Expr):
-        return number_text(value) if value.is_number else to_text(value)
-    return vars(value)
+    if isinstance(value, Expr) and value.is_number:
+        return number_text(value)
+    return to_text(value) if isinstance(value, Expr | Formula) else vars(value)
 
 
 def read(text: str | bytes) -> Document:
     content = _load(text)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"this is not a certificate: its format field must be {FORMAT!r}")
-    if type(version := content.get("version")) is not int or version != VERSION:
+    if type(version := content.get("version")) is not int or version not in VERSIONS:
         raise InputError(
-            f"certificate version {quoted(version)} is unknown; this symcurv reads version {VERSION}"
+            f"certificate version {quoted(version)} is unknown; this symcurv reads up to {VERSIONS[-1]}"
         )
     keys = "format version verdict theta point radius distance evidence problem"
     _, _, verdict, theta, point, radius, distance, evidence, described = _record("certificate", content, keys)
     if verdict not in list(Verdict):
         raise InputError(f"verdict must be one of {', '.join(Verdict)}; got {quoted(verdict)}")
     problem = from_description(described)
+    if version != _version(problem):
+        raise InputError(
+            f"this problem belongs in a certificate of version {_version(problem)}, not {version}"
+        )
     require_size(problem)
-    reader = _Reader(problem.parameters)
+    reader = _EvidenceReader(problem.parameters)
     point, radius = reader.vector("point", point), _number("radius", radius)
-    claim = None if evidence is None else Claim(point, radius, *reader.evidence(evidence))
+    proposition = None if evidence is None else Proposition(point, radius, *reader.evidence(evidence))
     return Document(
-        problem, reader.vector("theta", theta), Verdict(verdict), _number("distance", distance), claim
+        problem, reader.vector("theta", theta), Verdict(verdict), _number("distance", distance), proposition
     )
 
 
@@ -141,20 +155,20 @@ def _number(name: str, value: Any) -> Expr:
     return _text(name, value, exact)
 
 
-def _formula(name: str, value: Any, allowed: Collection[str]) -> Expr:
+def _formula(name: str, value: Any, allowed: Collection[str]) -> Formula:
     formula = _text(name, value, parse)
     if unknown := set(formula.names) - set(allowed):
         raise InputError(f"{name} uses the unknown name {quoted(min(unknown))}")
-    return formula.expression
+    return formula
 
 
-def _symbol(name: str, value: Any) -> Symbol:
-    if not isinstance(symbol := _text(name, value, parse).expression, Symbol):
+def _symbol(name: str, value: Any) -> str:
+    if not (formula := _text(name, value, parse)).tree.is_Symbol or formula.guards:
         raise InputError(f"{name} must hold names; got {quoted(value)}")
-    return symbol
+    return str(formula.tree.name)
 
 
-class _Reader:
+class _EvidenceReader:
     """Reads evidence, and checks the shapes and index ranges that the verifier takes for granted."""
 
     def __init__(self, parameters: Sequence[str]) -> None:
@@ -190,9 +204,9 @@ class _Reader:
             raise InputError("a tie's sign must be 1 or -1")
         return Tie(self.index(name, follower), self.index(name, leader), sign)
 
-    def term(self, name: str, value: Any) -> Term:
+    def term(self, name: str, value: Any) -> ColumnTerm:
         column, free, coefficient = _record(name, value, "column free coefficient")
-        return Term(
+        return ColumnTerm(
             self.index(name, column), self.index(name, free), _formula(name, coefficient, self.parameters)
         )
 
@@ -237,11 +251,10 @@ class _Reader:
         )
         size = len(fixed := self.fixed(fixed, 1, self.size))
         symbols = _list("symbols", symbols, _symbol, size, size)
-        names = {symbol.name for symbol in symbols}
-        if len(names) < size:
+        if len(set(symbols)) < size:
             raise InputError("symbols holds a name twice")
         formulas = _list(
-            "expressions", formulas, lambda name, text: _formula(name, text, names), self.size, self.size
+            "expressions", formulas, lambda name, text: _formula(name, text, symbols), self.size, self.size
         )
         return Family(fixed, formulas, symbols, _list("values", values, _number, size, size))
 

@@ -1,0 +1,56 @@
+"""Reasons in words, with the terms of Satoh and Nakano: wok-bottom, gutter and crevasse."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from flint import arb, ctx
+
+from symcurv.arithmetic import Array
+from symcurv.certificates.evidence import most_bits
+from symcurv.certificates.verify.balls import block, identity, midpoints, others, rough_solve
+from symcurv.models import Landscape
+from symcurv.models.names import listed
+from symcurv.precision import WorkingPrecision
+
+CREVASSE = 100_000  # their threshold on the condition number
+
+
+def names(problem: Landscape, indices: Iterable[int]) -> str:
+    return listed(problem.parameters[i] for i in sorted(set(indices)))
+
+
+def extremum(hessian: Array, sign: int, fixed: Sequence[int]) -> str:
+    """Names an extremum whose Hessian is definite off the `fixed` coordinates, and has no higher rank."""
+    condition, flat = _norm(hessian) * _norm(_pseudoinverse(hessian, fixed)), len(fixed)
+    shape = ("crevasse-" if condition > CREVASSE else "") + ("gutter" if flat else "wok-bottom")
+    kind = f"minimum (a {shape})" if sign > 0 else "maximum"
+    hessian_is = f"{'positive' if sign > 0 else 'negative'} definite"
+    about = f"with a condition number of about {condition.str(3, radius=False)}"
+    if flat:
+        return f"A non-strict {kind} of dimension {flat}: across it the Hessian is {hessian_is}, {about}."
+    return f"A strict {kind}: the Hessian is {hessian_is}, {about}."
+
+
+def _pseudoinverse(hessian: Array, fixed: Sequence[int]) -> Array:
+    """About the inverse on the normal space: the definite block's, with the kernel projected out."""
+    free, axes = others(len(hessian), fixed), identity(len(hessian))
+    inverse = 0 * axes
+    inverse[np.ix_(free, free)] = rough_solve(block(hessian, free), identity(len(free)))
+    kernel = [axes[j] - inverse @ hessian[:, j] for j in fixed]
+    # A kernel that all but lies among the free coordinates cancels as many bits as its entries have.
+    lost = max((int(x.mid().man_exp()[1]) + x.bits() for vector in kernel for x in vector), default=0)
+    with WorkingPrecision(ctx.prec + min(2 * lost, most_bits(len(hessian)))):
+        while kernel:
+            vector = midpoints(kernel.pop())
+            dual = midpoints(vector / (vector @ vector))
+            kernel = [other - vector * (dual @ other) for other in kernel]
+            inverse = inverse - np.outer(vector, dual @ inverse)
+            inverse = midpoints(inverse - np.outer(inverse @ dual, vector))
+    return inverse
+
+
+def _norm(matrix: Array) -> arb:
+    """An estimate of the spectral norm, whatever the size of the entries."""
+    largest = max(abs(entry.mid()) for entry in matrix.flat)
+    with np.errstate(under="ignore"):
+        return largest * float(np.linalg.norm((matrix / largest).astype(float), 2))

@@ -1,0 +1,31 @@
+"""No stationary point: E rises in one direction d throughout the neighbourhood X of theta.
+
+If d·∇E > 0 on X then ∇E vanishes nowhere on X. Two enclosures of d·∇E(X) are tried: the gradient
+evaluated on X, and the mean value form d·∇E(theta) + (H(X) d)·(X - theta). E must be smooth on X.
+"""
+
+from symcurv.arithmetic import Array, Balls
+from symcurv.certificates.evidence import Conclusion, Proposition, Slope, Verdict, require
+from symcurv.certificates.verify.balls import around, sign, speck
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.smoothness import smooth_derivatives
+
+
+def rising(near: Neighbourhood, directions: Array, balls: Balls) -> list[bool]:
+    """For each row of `directions`, whether E provably rises along it everywhere in the neighbourhood."""
+    widths = near.half_widths + speck()
+    _, gradients, hessians = smooth_derivatives(near.problem, around(balls.array(near.theta), widths), balls)
+    offsets = around(balls.full((near.size,), 0), widths)
+    central = directions @ near.derivatives(balls.bits)[1] + balls.matmul(directions, hessians) @ offsets
+    return [sign(a) > 0 or sign(b) > 0 for a, b in zip(directions @ gradients, central, strict=True)]
+
+
+def verify_slope(near: Neighbourhood, proposition: Proposition, slope: Slope, balls: Balls) -> Conclusion:
+    require(proposition.point == near.theta, "a verdict of no stationary point must be about theta")
+    (rises,) = rising(near, balls.array([slope.direction]), balls)
+    require(rises, "the slope along the given direction is not positive throughout the neighbourhood")
+    return Conclusion(
+        Verdict.NOT_STATIONARY,
+        "The gradient vanishes nowhere in the neighbourhood of theta (1e-4 of each parameter's size). "
+        "Run a fit from here, or give theta to more digits. If a tiny entry stands for 0, give it as 0.",
+    )

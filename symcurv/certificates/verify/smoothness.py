@@ -1,0 +1,31 @@
+"""The hypotheses that all rules share: E is smooth on a box, and a point is exactly stationary.
+
+Every function is analytic inside its domain, and a ball is finite only if its whole box lies there.
+"""
+
+import numpy as np
+from flint import arb
+
+from symcurv.arithmetic import Array, Balls
+from symcurv.certificates.evidence import Vector, require
+from symcurv.certificates.verify.balls import around, finite, speck
+from symcurv.certificates.verify.identities import vanishes
+from symcurv.models import Landscape
+
+
+def smooth_derivatives(problem: Landscape, where: Vector | Array, balls: Balls) -> tuple[arb, Array, Array]:
+    """E and its first two derivatives on a point or a box, which must hold no pole or domain edge."""
+    with balls.working():
+        loss, gradient, hessian = problem.evaluator(balls).derivatives(balls.array(where))
+    require(finite(loss, gradient, hessian), "E has a pole or a domain edge at the point or too near it")
+    return np.ravel(loss)[0], gradient, hessian
+
+
+def stationary_hessian(problem: Landscape, point: Vector, balls: Balls) -> Array:
+    """The Hessian at a point, once E is proved smooth around it and exactly stationary at it."""
+    _, _, hessian = smooth_derivatives(problem, around(balls.array(point), speck()), balls)
+    require(
+        vanishes(lambda numbers: problem.evaluator(numbers).gradient(numbers.array(point)), balls),
+        "the gradient cannot be proved exactly 0 at the point; a `family` through it may help",
+    )
+    return hessian

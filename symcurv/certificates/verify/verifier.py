@@ -1,0 +1,67 @@
+"""The one door to a verdict. Both `certify` and `check` pass their propositions through it.
+
+Each kind of evidence has its rule, which says what sort of point the proposed one is. Here that point is
+tied to theta. It must lie in theta's neighbourhood, and if theta is stationary it must be theta. So the
+point is theta, or theta's gradient is provably not 0. (With a positive radius around theta, the stationary
+point is the only one of its slice in that box: if theta is stationary, it is theta.)
+"""
+
+from flint import arb
+
+from symcurv.arithmetic import Balls
+from symcurv.certificates.evidence import (
+    Conclusion,
+    Curves,
+    Family,
+    Proposition,
+    Quartic,
+    Slice,
+    Slope,
+    require,
+)
+from symcurv.certificates.verify.curves import verify_curves
+from symcurv.certificates.verify.family import verify_family
+from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.quartic import verify_quartic
+from symcurv.certificates.verify.slice import verify_slice
+from symcurv.certificates.verify.slope import verify_slope
+
+
+def verify(near: Neighbourhood, proposition: Proposition) -> Conclusion:
+    """What the proposition's evidence proves. Raises Refusal if that is nothing."""
+    with (balls := Balls(proposition.bits)).working():
+        radius = balls.number(proposition.radius)
+        require(
+            proposition.radius == 0 or (isinstance(proposition.evidence, Slice) and radius > 0),
+            "this evidence does not give that radius",
+        )
+        conclusion = _apply_rule(near, proposition, balls)
+        require(
+            near.holds(near.offsets(proposition.point, balls), blur=radius),
+            "the point lies outside the neighbourhood of theta",
+        )
+        require(
+            proposition.point == near.theta or not near.may_be_stationary(proposition.bits),
+            "theta may itself be stationary, so a verdict must be about theta",
+        )
+    return conclusion
+
+
+def _apply_rule(near: Neighbourhood, proposition: Proposition, balls: Balls) -> Conclusion:
+    match proposition.evidence:
+        case Slice() as cut:
+            return verify_slice(near, proposition, cut, balls)
+        case Curves() as curves:
+            return verify_curves(near, proposition, curves, balls)
+        case Quartic() as quartic:
+            return verify_quartic(near, proposition, quartic, balls)
+        case Family() as family:
+            return verify_family(near, proposition, family, balls)
+        case Slope() as slope:
+            return verify_slope(near, proposition, slope, balls)
+
+
+def distance(near: Neighbourhood, proposition: Proposition, balls: Balls) -> arb:
+    """An upper bound on the Euclidean distance from theta to the proposition's point, tight to rounding."""
+    squares = (offset.abs_upper() ** 2 for offset in near.offsets(proposition.point, balls))
+    return sum(squares, start=arb(0)).sqrt().upper()
