@@ -1,13 +1,15 @@
 """The one exception that bad input raises."""
 
+from collections.abc import Callable
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause."""
 
 
-def printed(value: object) -> str:
+def printed(value: object, write: Callable[[object], str] = str) -> str:
     try:
-        return str(value)
+        return write(value)
     except ValueError:  # Python refuses to print an integer of thousands of digits
         return "a number too long to print"
 

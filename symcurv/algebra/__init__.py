@@ -4,12 +4,12 @@ import sympy
 
 from symcurv.algebra.ratios import NoNormalForm, NowhereDefined, Ratio
 from symcurv.algebra.reading import Reader
-from symcurv.algebra.terms import Term
+from symcurv.algebra.terms import ZERO, Term, subtract
 from symcurv.algebra.translation import Translator, in_each_case, translating
 from symcurv.algebra.unknowns import Unsupported
 from symcurv.algebra.writing import written
 
-__all__ = ["is_zero", "normal_form"]
+__all__ = ["are_equal", "is_zero", "normal_form"]
 
 
 def is_zero(expression: sympy.Expr) -> bool:
@@ -22,10 +22,17 @@ def is_zero(expression: sympy.Expr) -> bool:
     if expression.is_Rational:
         return bool(expression.p == 0)
     try:
-        value = Reader()(expression)
-        ratios = in_each_case(lambda ratio: _in_case(ratio, value))
-        return all(ratio is None or ratio.numerator.is_zero() for ratio in ratios)
-    except (NoNormalForm, Unsupported, RecursionError):
+        return are_equal(Reader()(expression), ZERO)
+    except (Unsupported, RecursionError):
+        return False
+
+
+def are_equal(left: Term, right: Term) -> bool:
+    """`is_zero` for the difference of two terms."""
+    ratios = in_each_case(lambda ratio: _in_case(ratio, subtract(left, right)))
+    try:
+        return left is right or all(ratio is None or ratio.numerator.is_zero() for ratio in ratios)
+    except NoNormalForm:
         return False
 
 
@@ -40,7 +47,7 @@ def normal_form(expression: sympy.Expr) -> sympy.Expr:
             lambda ratio: (found := _in_case(ratio, value)) and ratio.ring.term(found)
         )
         agreed = all(other in (first, None) for other in others) and first
-        return written(agreed or translating(lambda ratio: ratio.normal_form(value)))
+        return written(agreed or translating(lambda ratio: ratio.normal_form(value)), evaluate=True)
     except (NoNormalForm, Unsupported, RecursionError):
         return expression
 

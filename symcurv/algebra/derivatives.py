@@ -28,6 +28,7 @@ from symcurv.algebra.terms import (
     summand_at,
     summation,
     term,
+    unguarded,
     written_out,
 )
 from symcurv.algebra.unknowns import ANY_SIGN, Unsupported
@@ -38,18 +39,22 @@ Slope = Callable[[str, Term], Term]  # the derivative of a function of the table
 
 def derivative(value: Term, variables: Sequence[Term], slope: Slope) -> Term:
     """`value`, differentiated in each of the variables in turn."""
-    result = value
     for x in variables:
-        result = _total(result, x, slope) if x.op is Op.VARIABLE else _in_argument(result, x)
-    return guard(result, defined(value))
+        if x.op is Op.VARIABLE:
+            value = guard(_total(value, x, slope), defined(value), defined(x))
+        else:
+            value = _in_argument(value, x)
+    return value
 
 
 def _in_argument(applied: Term, argument: Term) -> Term:
     """SymPy writes f′(g(x)) as the derivative of f(g(x)) "in g(x)". Only that use has one clear meaning."""
-    if applied.op is argument.op is Op.APPLY and applied.args.count(argument) == 1:
+    if applied.op is Op.GUARD:
+        return guard(_in_argument(applied.args[0], argument), *applied.args[1:])
+    if applied.op is unguarded(argument).op is Op.APPLY and applied.args.count(argument) == 1:
         place = applied.args.index(argument)
         others = subterms(*applied.args[:place], *applied.args[place + 1 :])
-        if not any(_may_coincide(other, argument) for other in others):
+        if not any(_may_coincide(other, unguarded(argument)) for other in others):
             return _partial(applied, place)
     raise Unsupported("a derivative must be taken in a symbol")
 

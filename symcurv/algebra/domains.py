@@ -13,18 +13,22 @@ def requirement(node: Term) -> Term:
         domain = WHOLE_POWER if node.args[1].integer else REAL_POWER
     else:
         return TRUE
-    met = ([_statement(node, condition) for condition in case] for case in domain.cases)
-    cases = [both(*(part for part in case if part is not TRUE)) for case in met if FALSE not in case]
+    written = [[_statement(node, condition) for condition in case] for case in domain.cases]
+    settled = [list(map(_settled, case)) for case in written]
+    cases = [both(*(part for part in case if part is not TRUE)) for case in settled if FALSE not in case]
     if TRUE in cases:
         return TRUE
     if {case.op for case in cases} == {Op.SIGNED} and len({case.args for case in cases}) == 1:
         return signed(cases[0].args[0], Signs().union(*(case.head for case in cases)))
-    return either(*cases)
+    return either(*cases) if cases else both(*written[0])  # which is false, and says why
 
 
 def _statement(node: Term, condition: Condition) -> Term:
     u = node.args[condition.place]
-    u = call(condition.through, u) if condition.through else u
-    if u.op is Op.NUMBER:
-        return TRUE if (u.head > 0) - (u.head < 0) in condition.signs else FALSE
-    return signed(u, condition.signs)
+    return signed(call(condition.through, u) if condition.through else u, condition.signs)
+
+
+def _settled(condition: Term) -> Term:
+    if (value := condition.args[0].rational) is None:
+        return condition
+    return TRUE if (value > 0) - (value < 0) in condition.head else FALSE

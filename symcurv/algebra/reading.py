@@ -13,6 +13,7 @@ import sympy
 from mpmath import libmp
 from sympy.core.function import AppliedUndef
 
+from symcurv import limits
 from symcurv.algebra import terms
 from symcurv.algebra.derivatives import derivative
 from symcurv.algebra.terms import (
@@ -29,7 +30,7 @@ from symcurv.algebra.terms import (
     power,
     term,
 )
-from symcurv.algebra.unknowns import Unsupported, declared
+from symcurv.algebra.unknowns import ANY_SIGN, Unsupported, declared
 from symcurv.expressions import exact, functions
 from symcurv.expressions.table import FUNCTIONS, OPERATIONS, Abbreviation, U, entry_of
 from symcurv.expressions.trees import Call
@@ -94,6 +95,8 @@ class Reader:
 
     def _float(self, node: sympy.Float) -> Term:
         exact(node)  # which enforces the limit on its size
+        if libmp.prec_to_dps(node._prec) > limits.NUMBER_DIGITS:
+            raise Unsupported(f"a float has more than {limits.NUMBER_DIGITS:,} digits")
         return terms.number(*Decimal(_shortest_decimal(node)).as_integer_ratio())
 
     def _algebraic(self, node: sympy.CRootOf) -> Term:
@@ -114,7 +117,8 @@ class Reader:
         total = self(node.function)
         for symbol, first, last in node.limits:  # the innermost comes first
             index = self._bound(symbol, integers=True)
-            summand = guard(total, terms.signed(index, index.head.signs))
+            signs = index.head.signs
+            summand = total if signs == ANY_SIGN else guard(total, terms.signed(index, signs))
             total = terms.summation(summand, index, self(first), self(last))
         return total
 

@@ -64,10 +64,14 @@ class Term:
         self.reach: int = head + 1 if op is Op.INDEX else max(reaches, default=0)
         polynomial = op in (Op.ADD, Op.MULTIPLY) or (op is Op.POWER and _is_natural(args[1]))
         # Whether its form alone shows the term to be defined everywhere, or to be an integer.
-        self.total: bool = (polynomial or op is Op.APPLY or not args) and all(a.total for a in args)
+        harmless = (
+            polynomial or op in (Op.APPLY, Op.GUARD) or not args or (op is Op.SIGNED and head == ANY_SIGN)
+        )
+        self.total: bool = harmless and op is not Op.ANY and all(a.total for a in args)
         self.integer: bool = all(a.integer for a in args) if polynomial else _is_integer(op, head, args)
         # Orders terms in the same way on every run, which Python's hash of a string would not.
-        label = hash((head.p, head.q)) if op is Op.NUMBER else zlib.crc32(f"{op}{head}".encode())
+        numbers = (head.p, head.q) if op is Op.NUMBER else head if op is Op.ALGEBRAIC else None
+        label = numbers or zlib.crc32(f"{op}{head}".encode())
         self.digest: int = hash((label, *(argument.digest for argument in args)))
 
     @property
@@ -124,6 +128,12 @@ def variable(unknown: Unknown) -> Term:
     return term(Op.VARIABLE, unknown)
 
 
+def owner_of(value: Term) -> Unknown | None:
+    """The symbol, base or function whose declarations bind the value. None binds a derivative."""
+    op, head = value.op, value.head
+    return head if op is Op.VARIABLE else head[0] if op is Op.APPLY and not any(head[1]) else None
+
+
 def add(*parts: Term) -> Term:
     constant = number(sum(part.head for part in parts if part.op is Op.NUMBER))
     return _joined(Op.ADD, ZERO, constant, parts)
@@ -169,8 +179,12 @@ def guard(value: Term, *needs: Term) -> Term:
     return term(Op.GUARD, None, value, *kept) if kept else value
 
 
+def unguarded(value: Term) -> Term:
+    return unguarded(value.args[0]) if value.op is Op.GUARD else value
+
+
 def signed(value: Term, signs: Signs) -> Term:
-    return TRUE if signs == ANY_SIGN and value.total else term(Op.SIGNED, signs, value)
+    return TRUE if signs == ANY_SIGN and value.op is Op.NUMBER else term(Op.SIGNED, signs, value)
 
 
 def defined(value: Term) -> Term:
@@ -221,8 +235,13 @@ def _rewritten(root: Term, replacement: Callable[[Term, int], Term | None]) -> T
 
 
 def substitute(root: Term, values: Mapping[Term, Term]) -> Term:
-    """The term with these variables replaced, all at once."""
-    return _rewritten(root, lambda node, _: node if node.free.isdisjoint(values) else values.get(node))
+    """The term with these subterms replaced, all at once."""
+    variables = frozenset(values) if all(key.op is Op.VARIABLE for key in values) else None
+
+    def replacement(node: Term, _: int) -> Term | None:
+        return node if variables is not None and variables.isdisjoint(node.free) else values.get(node)
+
+    return _rewritten(root, replacement)
 
 
 def summation(summand: Term, index: Term, first: Term, last: Term) -> Term:

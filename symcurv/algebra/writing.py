@@ -1,6 +1,5 @@
 """Terms as SymPy expressions, to be shown or to be checked afresh. No proof rests on what is written here."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -19,26 +18,31 @@ RELATIONS = {
     sympy.Lt: Signs({-1}),
     sympy.Le: Signs({-1, 0}),
 }
+_OPERATORS = {
+    Op.ADD: sympy.Add,
+    Op.MULTIPLY: sympy.Mul,
+    Op.POWER: sympy.Pow,
+    Op.ABS: sympy.Abs,
+    Op.SIGN: sympy.sign,
+}
 
 
-def written(root: Term, values: Mapping[Term, sympy.Expr] | None = None) -> sympy.Expr:
-    """The expression, with `values` in the place of some subterms. SymPy may widen its domain."""
+def written(root: Term, evaluate: bool = False) -> sympy.Expr:
+    """The expression as it stands. With `evaluate`, SymPy tidies it, and may widen its domain."""
 
     @cache
     def write(node: Term) -> sympy.Expr:
-        if values and node in values:
-            return values[node]
         if node.op is Op.GUARD:
             return write(node.args[0])
         if node.op is Op.SUM:
             index = new_index()
             return sympy.Sum(write(summand_at(node, index)), (write(index), *map(write, node.args[1:])))
-        return _built(node.op, node.head, [write(argument) for argument in node.args])
+        return _built(node.op, node.head, [write(argument) for argument in node.args], evaluate)
 
     return write(root)
 
 
-def _built(op: Op, head: Any, args: list[sympy.Expr]) -> sympy.Expr:
+def _built(op: Op, head: Any, args: list[sympy.Expr], evaluate: bool) -> sympy.Expr:
     match op:
         case Op.NUMBER:
             return sympy.Rational(int(head.p), int(head.q))
@@ -50,13 +54,14 @@ def _built(op: Op, head: Any, args: list[sympy.Expr]) -> sympy.Expr:
             return head.source
         case Op.APPLY:
             return _applied(head[0].source, head[1], args)
-        case Op.CALL:
+        case Op.CALL if evaluate or (head, *args) == ("exp", 1):
             return FUNCTIONS[head].in_sympy(*args)
-        case Op.POWER:
+        case Op.CALL:
+            return FUNCTIONS[head].sympy_class(*args, evaluate=False)
+        case Op.POWER if evaluate:
             return safe_power(*args)
-        case Op.ABS:
-            return sympy.Abs(*args, evaluate=bool(args[0].is_Rational))
-    return {Op.ADD: sympy.Add, Op.MULTIPLY: sympy.Mul, Op.SIGN: sympy.sign}[op](*args)
+    # SymPy would take the sign of a constant from floating point.
+    return _OPERATORS[op](*args, evaluate=evaluate and op in (Op.ADD, Op.MULTIPLY))
 
 
 def _applied(source: Any, orders: tuple[int, ...], args: list[sympy.Expr]) -> sympy.Expr:

@@ -54,6 +54,10 @@ class Function:
     def is_total(self) -> bool:
         return self.domain == EVERYWHERE
 
+    @cached_property
+    def sympy_class(self) -> type[Expr]:
+        return type(self.in_sympy(U))
+
     def in_sympy(self, *operands: Expr) -> Expr:
         return (self.shown or self.exact)(*operands)
 
@@ -427,7 +431,7 @@ KINKED = frozenset(
 def entry_of(node: Any) -> Function | Abbreviation | None:
     """The entry for a SymPy call, by its exact class: a subclass or a namesake may mean anything."""
     entry = next((entry for entry in TABLE if entry.name == type(node).__name__), None)
-    own = type(entry.in_sympy(U)) if isinstance(entry, Function) else entry and getattr(sympy, entry.name)
+    own = entry.sympy_class if isinstance(entry, Function) else entry and getattr(sympy, entry.name)
     return entry if type(node) is own else None
 
 

@@ -21,20 +21,18 @@ class _Readable(StrPrinter):
 
 def readable(statement: sympy.Basic) -> str:
     """One line, with ≠ for Ne, and cut short if it is long."""
-    return textwrap.shorten(
-        _Readable({"full_prec": False}).doprint(statement), _LONGEST_TEXT, placeholder=" …"
-    )
+    text = printed(statement, _Readable({"full_prec": False}).doprint)
+    return textwrap.shorten(text, _LONGEST_TEXT, placeholder=" …")
 
 
 def condition_text(condition: Term) -> str:
     if condition.op is not Op.SIGNED:
-        parts = [condition_text(part) for part in condition.args]
-        return (" and " if condition.op is Op.ALL else ", or ").join(parts) or "the impossible"
+        parts = filter(None, map(condition_text, condition.args))
+        return (" and " if condition.op is Op.ALL else ", or ").join(parts)
     relation = next((kind for kind, signs in RELATIONS.items() if signs == condition.head), None)
-    value = written(condition.args[0])
-    return readable(relation(value, 0, evaluate=False)) if relation else f"{printed(value)} to be defined"
+    return readable(relation(written(condition.args[0]), 0, evaluate=False)) if relation else ""
 
 
 def where(point: Mapping[sympy.Expr, sympy.Expr]) -> str:
-    values = ", ".join(f"{key} = {printed(value)}" for key, value in point.items())
+    values = ", ".join(f"{printed(key)} = {printed(value)}" for key, value in point.items())
     return f"at {values}" if values else "as it stands"

@@ -58,6 +58,11 @@ ZERO = [
     Sum(logistic(u[d]) / y, (d, 1, m)) - Sum(logistic(u[d]), (d, 1, m)) / y,
     Sum(u[d] * u[k], (d, 1, m), (k, 1, m)) - Sum(u[d] * u[k], (k, 1, m), (d, 1, m)),
     Sum(d * x, (d, 1, 4)) - 10 * x,
+    Sum(0.1 * d * x, (d, 1, 3)) - 0.6 * x,
+    sympy.Derivative(0.1 * x**3, x) - 0.3 * x**2,
+    x ** (y + 1) - x * x**y,
+    1 / (1 + (z / x) ** y) - x**y / (x**y + z**y),
+    (x**y + 1) * (x**-y + 1) - x**y - x**-y - 2,
     sum((s + 1) ** 2 - s**2 - 2 * s - 1 for s in sympy.symbols("s:40")),
 ]
 
@@ -66,6 +71,10 @@ NOT_ZERO = [
     log(x**2) - 2 * log(sqrt(x**2)) + Abs(x) - x,
     sqrt(x * y**2) * (Abs(x) - x) + Abs(x) - x,  # x < 0 is allowed where y = 0
     sqrt(x * y) * (Abs(x) - x),
+    (1 + (x * y**2) ** pi) * (Abs(x) - x),  # likewise
+    sympy.atanh(x + 1e-20) - sympy.atanh(x),
+    Sum(sin(pi * x), (x, half, 5 * half)),
+    sympy.Function("exp")(x) - exp(x),
     exp(x * y) - exp(x) * exp(y),
     x**n - Abs(x) ** n,
     f(x).diff(x) - f(x),

@@ -19,9 +19,9 @@ import flint
 
 from symcurv.algebra.atoms import Atom, Kind, Ring
 from symcurv.algebra.ratios import Ratio
-from symcurv.algebra.terms import PI, Op, call, number, term
+from symcurv.algebra.terms import PI, Op, call, number, owner_of, term
 from symcurv.algebra.translation import ODD_AND_RISING
-from symcurv.algebra.unknowns import ANY_SIGN, Unknown
+from symcurv.algebra.unknowns import ANY_SIGN
 from symcurv.prover.deciding.constants import bounds
 from symcurv.prover.deciding.formulas import (
     SIGNS,
@@ -37,12 +37,6 @@ from symcurv.prover.deciding.formulas import (
 _MOST_PAIRED = 12  # atoms; facts about pairs grow with the square
 _LARGEST_EXPONENT = 200
 _LEAST = {"prime": 2, "composite": 4}
-
-
-def unknown_of(atom: Atom) -> Unknown | None:
-    """The symbol, base or function of which the atom is a value."""
-    op, head = atom.meaning.op, atom.meaning.head
-    return head if op is Op.VARIABLE else head[0] if op is Op.APPLY and not any(head[1]) else None
 
 
 def definitions(ring: Ring, formula: Formula) -> tuple[set[int], list[Formula]]:
@@ -61,7 +55,7 @@ def definitions(ring: Ring, formula: Formula) -> tuple[set[int], list[Formula]]:
         if atom.meaning.integer and 0 not in signs:
             facts.append(HasSign(itself**2 - ring.constant(1), SIGNS[">="]))
         for fact, least in _LEAST.items():
-            if (unknown := unknown_of(atom)) and unknown.has(fact):
+            if (unknown := owner_of(atom.meaning)) and unknown.has(fact):
                 facts.append(HasSign(itself - ring.constant(least), SIGNS[">="]))
         if not atom.meaning.free and (ends := bounds(atom.meaning)):
             facts.append(HasSign(itself - ring.constant(ends[0]), SIGNS[">="]))

@@ -3,14 +3,29 @@
 import itertools
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 
 import sympy
 
 from symcurv.algebra.atoms import Kind
-from symcurv.algebra.ratios import Ratio
-from symcurv.algebra.terms import Op, Term, call, subterms, term
-from symcurv.algebra.translation import Translator
+from symcurv.algebra.ratios import NoNormalForm, Ratio
+from symcurv.algebra.reading import Reader
+from symcurv.algebra.terms import (
+    ONE,
+    Op,
+    Term,
+    call,
+    multiply,
+    number,
+    owner_of,
+    substitute,
+    subterms,
+    subtract,
+    term,
+)
+from symcurv.algebra.translation import Translator, translating
+from symcurv.algebra.unknowns import Facts, Unsupported
 from symcurv.algebra.writing import written
 from symcurv.prover.deciding.formulas import Formula, HasSign, Joined, variables_of
 from symcurv.prover.deciding.smt import Value
@@ -33,12 +48,22 @@ def unknowns_in(*roots: Term) -> list[Term]:
     return list(dict.fromkeys(found))
 
 
+def _facts(unknown: Term) -> Facts:
+    owner = owner_of(unknown)
+    return owner.facts if owner else frozenset()
+
+
+@cache
+def _simple_terms(facts: Facts) -> list[Term]:
+    return [*map(Reader(), simple_values(facts))] or [ONE]
+
+
 class Candidates:
     """Guesses are values for the ring's atoms. A point gives them to the unknowns as the user wrote those."""
 
     def __init__(self, ratio: Translator, formula: Formula, conditions: Sequence[Term]) -> None:
         self._ratio, self._ring, self._formula, self._conditions = ratio, ratio.ring, formula, conditions
-        self._tried: list[Point] = []
+        self._tried: list[dict[Term, Term]] = []
 
     def trials(self) -> Iterator[Point]:
         """Simple values, the same on every run."""
@@ -49,31 +74,36 @@ class Candidates:
 
     def read(self, values: dict[int, Value]) -> Iterator[Point]:
         """From z3's answer: its unknowns' values, then the values that its exp and log atoms imply."""
-        atoms = {self._ring.atoms[variable]: value.exact for variable, value in values.items()}
-        guess = {
-            atom.meaning: written(value) for atom, value in atoms.items() if atom.meaning in self._choices
-        }
+        ring = self._ring
+        atoms = {ring.atoms[variable]: value.exact for variable, value in values.items()}
+        guess = {atom.meaning: value for atom, value in atoms.items() if atom.meaning in self._choices}
         yield from self._completed([guess])
         for atom in (atom for atom in atoms if atom.kind in _INVERSES):
             argument = atom.arguments[-1]
             if argument.denominator.is_one() and argument.numerator.total_degree() == 1:
                 variable, *others = variables_of([argument])
-                if not others and (unknown := self._ring.atoms[variable].meaning) in self._choices:
+                if not others and (unknown := ring.atoms[variable].meaning) in self._choices:
                     slope = argument.numerator.leading_coefficient()
-                    offset = written(self._ring.term(argument - self._ring.generator(variable).scaled(slope)))
-                    inverse = written(call(_INVERSES[atom.kind], atoms[atom]))
-                    guess[unknown] = (inverse - offset) * int(slope.q) / int(slope.p)
+                    offset = ring.term(argument - ring.generator(variable).scaled(slope))
+                    inverse = call(_INVERSES[atom.kind], atoms[atom])
+                    guess[unknown] = self._tidied(multiply(number(1 / slope), subtract(inverse, offset)))
         yield from self._completed([guess])
 
-    def _completed(self, guesses: Iterable[dict[Term, sympy.Expr]]) -> Iterator[Point]:
+    def _completed(self, guesses: Iterable[dict[Term, Term]]) -> Iterator[Point]:
         for guess in guesses:
             values = {unknown: choices[0] for unknown, choices in self._choices.items()} | guess
             for unknown, solution in self._solutions.items():
-                values[unknown] = written(solution, values)
-            point = {key: values[unknown] for key, unknown in self._keys.items()}
-            if point not in self._tried:
-                self._tried.append(point)
-                yield point
+                values[unknown] = self._tidied(substitute(solution, values))
+            if values not in self._tried:
+                self._tried.append(values)
+                yield {key: written(values[unknown]) for key, unknown in self._keys.items()}
+
+    def _tidied(self, constant: Term) -> Term:
+        """Its normal form, unless that is longer."""
+        with suppress(NoNormalForm, Unsupported):
+            form = translating(lambda ratio: ratio.normal_form(constant), self._ring.deadline)
+            return form if len(list(subterms(form))) <= len(list(subterms(constant))) else constant
+        return constant
 
     @cached_property
     def _keys(self) -> dict[sympy.Expr, Term]:
@@ -85,13 +115,8 @@ class Candidates:
         return {written(u): atom.meaning if atom else u for u, atom in zip(unknowns, atoms, strict=True)}
 
     @cached_property
-    def _choices(self) -> dict[Term, list[sympy.Expr]]:
-        def facts(u: Term) -> frozenset[tuple[str, bool]]:
-            return frozenset(
-                u.head.facts if u.op is Op.VARIABLE else () if any(u.head[1]) else u.head[0].facts
-            )
-
-        return {unknown: simple_values(facts(unknown)) or [sympy.S.One] for unknown in self._keys.values()}
+    def _choices(self) -> dict[Term, list[Term]]:
+        return {unknown: _simple_terms(_facts(unknown)) for unknown in self._keys.values()}
 
     @cached_property
     def _solutions(self) -> dict[Term, Term]:

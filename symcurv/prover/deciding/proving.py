@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 from symcurv.algebra.atoms import OUT_OF_TIME
 from symcurv.algebra.ratios import NoNormalForm
 from symcurv.algebra.reading import Reader
-from symcurv.algebra.terms import Op, Term, opposite
+from symcurv.algebra.terms import Op, Term, opposite, unguarded
 from symcurv.algebra.unknowns import NotReal, Unsupported
 from symcurv.algebra.writing import written
 from symcurv.deadline import OutOfTime, within
@@ -168,9 +168,7 @@ class Decision:
         return judge({}, True) or self._search.point_with(statements, fixed, judge)
 
     def _unknown(self, key: sympy.Expr) -> Term:
-        unknown = self._read(key)
-        while unknown.op is Op.GUARD:
-            unknown = unknown.args[0]
+        unknown = unguarded(self._read(key))
         if unknown.op not in (Op.VARIABLE, Op.APPLY):
             raise InputError(
                 f"`at` gives values to symbols, indexed names and undefined functions; got {quoted(key)}"

@@ -17,8 +17,8 @@ import flint
 
 from symcurv.algebra.atoms import Ring
 from symcurv.algebra.ratios import Polynomial
-from symcurv.algebra.terms import Op, Term, number, term
-from symcurv.prover.deciding.axioms import definitions, unknown_of
+from symcurv.algebra.terms import Op, Term, number, owner_of, term
+from symcurv.prover.deciding.axioms import definitions
 from symcurv.prover.deciding.formulas import SIGNS, Formula, HasSign, Joined, all_of
 
 _OPERATORS = {signs: {"==": "=", "!=": "distinct"}.get(name, name) for name, signs in SIGNS.items()}
@@ -54,7 +54,7 @@ class Solver:
         whole = {v for v in used if integers and ring.atoms[v].meaning.integer}
         lines = [f"(declare-const a{v} {'Int' if v in whole else 'Real'})" for v in sorted(used)]
         for v, (remainder, parity) in itertools.product(sorted(whole), enumerate(["even", "odd"])):
-            if (unknown := unknown_of(ring.atoms[v])) and unknown.has(parity):
+            if (unknown := owner_of(ring.atoms[v].meaning)) and unknown.has(parity):
                 lines.append(f"(assert (= (mod a{v} 2) {remainder}))")
         names = {v: f"(to_real a{v})" if v in whole else f"a{v}" for v in used}
         try:

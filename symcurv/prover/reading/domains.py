@@ -90,7 +90,8 @@ def implies_its_domain(hypothesis: Term) -> bool:
     a sum may be empty.
     """
     return not any(
-        node.op in (Op.NOT, Op.ALL, Op.ANY, Op.SUM, Op.GUARD)
+        node.op in (Op.NOT, Op.ALL, Op.ANY, Op.SUM)
+        or (node.op is Op.GUARD and not node.total)
         or (node.op is Op.POWER and node.args[1].op is not Op.NUMBER)
         for node in subterms(hypothesis)
     )

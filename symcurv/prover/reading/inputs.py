@@ -1,6 +1,7 @@
 """What a statement may be, and how users' input becomes one."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Rational
 from typing import Any
 
@@ -9,7 +10,9 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 
-from symcurv.algebra import is_zero
+from symcurv.algebra import are_equal
+from symcurv.algebra.reading import Reader
+from symcurv.algebra.unknowns import Unsupported
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact
@@ -50,11 +53,11 @@ def symmetric_matrix(value: Any) -> sympy.ImmutableMatrix:
     entries = entries_of(value.as_explicit() if isinstance(value, sympy.MatrixExpr) else value)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1] or not entries.size:
         raise InputError(f"expected a square matrix, got shape {entries.shape}")
+    read = Reader()
     for i, j in zip(*np.triu_indices(len(entries), 1), strict=True):
-        upper, lower = entries[i, j], entries[j, i]
-        gap = sympy.Add(upper, sympy.Mul(-1, lower, evaluate=False), evaluate=False)  # so no float is rounded
-        if upper != lower and not is_zero(gap):
-            raise InputError(f"the matrix is not symmetric: entries ({i}, {j}) and ({j}, {i}) differ")
+        with suppress(Unsupported):  # nothing will be decided about such a matrix
+            if not are_equal(read(entries[i, j]), read(entries[j, i])):
+                raise InputError(f"the matrix is not symmetric: entries ({i}, {j}) and ({j}, {i}) differ")
     return sympy.ImmutableMatrix(entries.tolist())
 
 

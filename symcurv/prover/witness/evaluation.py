@@ -24,7 +24,8 @@ from symcurv.prover.witness.reals import Reals, Undecided, Undefined
 from symcurv.prover.witness.valuation import Inadmissible, Valuation, admits, declared_of
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
-_THROUGH_EXP = {  # so that their exact values are found
+_FORMULAS = {  # so that their exact values are found
+    sympy.tan: sympy.sin(U) / sympy.cos(U),
     sympy.sinh: (sympy.exp(U) - sympy.exp(-U)) / 2,
     sympy.cosh: (sympy.exp(U) + sympy.exp(-U)) / 2,
     sympy.tanh: 1 - 2 / (sympy.exp(2 * U) + 1),
@@ -64,6 +65,8 @@ class Evaluation:
         if type(key) is sympy.Derivative:
             key, counts = key.expr, dict(key.variable_count)
         valuation, arguments = self._unknown(key)
+        if scope is not self._top and not arguments:
+            raise Undecided
         if any(sum(u.has(x) for u in arguments) != 1 or x not in arguments for x in counts):
             raise Undecided
         orders, where = tuple(int(counts.get(u, 0)) for u in arguments), self._all(arguments, scope)
@@ -89,9 +92,9 @@ class Evaluation:
         kind = type(node)
         if isinstance(node, sympy.Rational):
             return fmpq(node.p, node.q)
+        if scope.bound and node in scope.bound:
+            return scope.bound[node]
         if kind in _NAMES or kind is sympy.Indexed or isinstance(node, AppliedUndef):
-            if node in scope.bound:
-                return scope.bound[node]
             valuation, arguments = self._unknown(node)
             return self._applied(node, valuation, (0,) * len(arguments), self._all(arguments, scope))
         if kind in _BINDERS:
@@ -107,7 +110,7 @@ class Evaluation:
         (u,) = self._all(node.args, scope)
         if isinstance(entry, Abbreviation):
             return self._formula(entry.definition, u)
-        return self._formula(_THROUGH_EXP[kind], u) if kind in _THROUGH_EXP else self._call(entry, u)
+        return self._formula(_FORMULAS[kind], u) if kind in _FORMULAS else self._call(entry, u)
 
     def _unknown(self, node: Any) -> tuple[Valuation, Sequence[Any]]:
         if type(node) in _NAMES:
@@ -174,6 +177,9 @@ class Evaluation:
     def _derivative(self, node: sympy.Derivative, scope: Scope) -> Any:
         if not all(count.is_Integer for _, count in node.variable_count):
             raise Undecided
+        slots = node.expr.args if isinstance(node.expr, AppliedUndef) else ()
+        if not all(type(x) in _NAMES or x in slots for x, _ in node.variable_count):  # as in f′(g(x))
+            raise Undecided
         tags = []
         for x in reversed([x for x, count in node.variable_count for _ in range(count)]):
             here = self.value(x, scope)
@@ -201,7 +207,7 @@ class Evaluation:
         if not (integer and may_be_whole) and (sign := self.sign(u)) <= 0:
             if not sign and not isinstance(u, Dual) and self.sign(exponent) > 0:
                 return _ZERO
-            raise Undecided if integer else Undefined
+            raise Undecided if integer and (sign or exponent >= 0) else Undefined
         if isinstance(u, Dual):
             lower = _ZERO if integer and not exponent else self._power(u.value, exponent + -_ONE)
             return Dual(u.tag, self._power(u.value, exponent), exponent * lower * u.slope)

@@ -78,7 +78,9 @@ def _is_semidefinite(m: list[list[Number]], reals: Reals) -> bool | None:
     while -1 not in (signs := [_sign(row[k], reals) for k, row in enumerate(m)]):
         if 1 not in signs:
             entries = {_sign(entry, reals) for row in m for entry in row}
-            return None if None in signs else False if entries & {-1, 1} else None not in entries or None
+            if None not in signs and entries & {-1, 1}:  # beside a diagonal of zeros
+                return False
+            return None if None in entries else True
         pivot = signs.index(1)
         scale, rest = -reals.reciprocal(m[pivot][pivot]), [k for k in range(len(m)) if k != pivot]
         m = [[m[i][j] + scale * m[i][pivot] * m[pivot][j] for j in rest] for i in rest]

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+
+from symcurv.algebra import derivatives, reading, terms
+from symcurv.prover.deciding import proving
+
+# A time limit can strike inside Hypothesis's gc hook, which reports that. It then strikes again.
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+
+
+@pytest.fixture
+def fuzz(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent / "fuzzing")
+    import fuzz_prover
+
+    return lambda seeds: fuzz_prover.run(seeds, proving._prove_without_veto, timeout=0.2)
+
+
+def test_no_answer_is_wrong(fuzz):
+    answers, faults = fuzz(range(450))
+    assert not faults
+    assert min(answers["proved"], answers["refuted"]) > 100
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "faulty"),
+    [
+        (proving, "domain", lambda statement: ()),
+        (derivatives, "guard", lambda value, *needs: value),
+        (reading, "_shortest_decimal", lambda number: f"{float(number):.15f}"),
+        (terms, "negative", lambda value: value),
+    ],
+    ids=["domains", "kinks", "floats", "signs"],
+)
+def test_a_planted_fault_is_found(fuzz, monkeypatch, module, name, faulty):
+    monkeypatch.setattr(module, name, faulty)
+    try:
+        assert any(fuzz([seed])[1] for seed in range(2_000))
+    finally:
+        terms.written_out.cache_clear()
