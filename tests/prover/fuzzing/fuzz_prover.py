@@ -67,7 +67,7 @@ def fault_in_counterexample(statement, given, point):
     except oracle.Undefined:
         return f"refuted, but undefined: {_listed(point)}"
     except oracle.BadPoint as error:
-        return f"refuted, but at a bad point: {error} in {_listed(point)}"
+        return f"refuted, but {error} in {_listed(point)}"
     except oracle.Unsure:
         return None
 

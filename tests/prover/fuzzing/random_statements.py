@@ -22,7 +22,7 @@ DECLARED = [
     sympy.Symbol("c", composite=True),
     sympy.Symbol("t", integer=False),
     *(sympy.IndexedBase("P", **{fact: True})[i] for fact in ("prime", "positive", "odd", "composite")),
-    g(x),
+    *[g(x)] * 4,
     sympy.Function("p", positive=True)(x),
     sympy.Function("exp")(x),
     *(a, s, n),
@@ -119,8 +119,34 @@ class Generator:
 
     def problem(self):
         """A statement and its hypotheses."""
+        if self.chance(0.08):
+            return self.converse()
+        if self.chance(0.1):
+            return self.at_an_edge()
         statement = self.logic() if self.family == "logic" or self.chance(0.05) else self.atom()
         return statement, [self.hypothesis() for _ in range(self.pick([0, 0, 1, 1, 2]))]
+
+    def converse(self):
+        """Little follows about a symbol from a formula being defined, or having a sign."""
+        u, v = self.names
+        base = self.pick([u, mul(u, v), mul(u, power(v, 2)), mul(u, call(Abs, v)), mul(u, add(u, -1))])
+        formula = self.pick([power(base, self.exponent([])), call(log, base), self.pair(2, [])[0]])
+        given = [call(self.pick([sympy.Ge, sympy.Ge, sympy.Ne]), formula, S(self.pick([0, -1])))]
+        return self.hypothesis(), given + [call(sympy.Ge, base, S.Zero)] * self.chance(0.5)
+
+    def at_an_edge(self):
+        """Where a hypothesis puts a name at 0, or allows it to be, parts are at the ends of their domains."""
+        u = self.names[0]
+        formula = self.pick([power(u, self.exponent([])), self.pair(1, [])[0]])
+        if self.chance(0.4) and (
+            symbols := [
+                name for name in sympy.ordered(u.free_symbols) if name.is_Symbol and not name.is_integer
+            ]
+        ):
+            formula = Derivative(self.pick([u, formula]), symbols[0])
+        statement = call(self.pick([sympy.Eq, sympy.Ge, sympy.Gt]), formula, S(self.pick([0, 0, 1])))
+        others = [call(sympy.Ge, self.names[1], S.Zero)] * self.chance(0.5)
+        return statement, [call(self.pick([sympy.Eq, sympy.Ge]), u, S.Zero), *others]
 
     def hypothesis(self):
         u = self.pick(self.names)
@@ -167,6 +193,12 @@ class Generator:
         if self.family == "elementary" and self.chance(0.3):
             left, right = self.pick(BOUNDS)(*(self.pair(self.pick([0, 0, 1]), [])[0] for _ in range(2)))
             return call(self.pick([sympy.Ge, sympy.Ge, sympy.Gt]), left, right)
+        if self.family == "long sums" and self.chance(0.4):
+            return call(sympy.Eq, *self.contractions(self.pick([2, 2, 3]), [], self.chance(0.7)))
+        if self.family in ("long sums", "short sums") and self.chance(0.3):
+            u = self.pick([X[k], k, k - 2, self.pair(1, [k])[0]])
+            summand = self.pick([power(u, 2), power(u, -2), call(Abs, u), call(exp, u)])
+            return call(self.pick([sympy.Ge, sympy.Gt]), Sum(summand, (k, *self.limits([]))), S.Zero)
         left, right = self.pair(self.pick([1, 2, 2, 3]), [], FIRST_GROWTHS.get(self.family))
         if self.chance(0.2):
             u = self.pick(self.names)
@@ -222,8 +254,12 @@ class Generator:
 
     def power(self, depth, indices):
         u, v = self.pair(depth, indices)
-        exponent = S(self.pick([*self.names, *indices, *indices, n] if self.chance(0.25) else EXPONENTS))
+        exponent = self.exponent(indices)
         return power(u, exponent), power(v, exponent)
+
+    def exponent(self, indices):
+        symbolic = [*self.names, *indices, *indices, a, n, n - 1]
+        return S(self.pick(symbolic if self.chance(0.3) else EXPONENTS))
 
     def identity(self, depth, indices):
         identity = self.pick(IDENTITIES)
@@ -245,9 +281,28 @@ class Generator:
             *(v.xreplace({index: first + t}) for t in steps)
         )
 
+    def limits(self, indices):
+        return self.pick([(1, n), (0, n), (1, m), (0, n - 2), (n, n + 1), (1, (indices or [m])[-1])])
+
+    def contractions(self, depth, indices, altered):
+        """Sums nested as in a network's layers. If `altered`, the second has other indices in one place."""
+        if not depth:
+            p, q = indices[-2:]
+            entry = self.pick([A[p, q], A[p, q] + W[p, q], X[p] * X[q], f(p, q), q * X[p]])
+            swaps = [{p: q, q: p}, {p: q}, {q: p}]
+            return entry, entry.xreplace(self.pick(swaps)) if altered else entry
+        index, here = [i, k, j][len(indices)], bool(altered and indices and self.chance(0.5))
+        inner = self.contractions(depth - 1, [*indices, index], altered and not here)
+        outer = self.pick([lambda u: u, sympy.atan, exp, f]) if depth > 1 else lambda u: u
+        places = (indices[-1], index) if indices else (index, 1)
+        weights = W[places], W[places[::-1] if here else places]
+        if not here and self.chance(0.5):
+            weights = 1, 1
+        return tuple(Sum(w * outer(u), (index, 1, n)) for w, u in zip(weights, inner, strict=True))
+
     def long_sum(self, depth, indices):
         index, other = self.random.sample([i, j, k], 2)
-        ends = self.pick([(1, n)] * 6 + [(0, n), (1, m), (0, n - 2), (n, n + 1), (1, (indices or [n])[-1])])
+        ends = (1, n) if self.chance(0.5) else self.limits(indices)
         u, v = self.pair(depth, [*indices, index])
         if self.chance(0.4):  # sums inside a function of a sum, where an index is most easily captured
             inner = self.long_sum(min(depth, 1) if len(indices) < 1 else 0, [*indices, index])
@@ -270,7 +325,7 @@ class Generator:
         symbols = [name for name in self.names if name.is_Symbol and not name.is_integer] or [x]
         variables = [self.pick(symbols) for _ in range(self.pick([1, 1, 1, 2]))]
         if self.chance(0.05):
-            self.names.append(n)
+            self.names[-1] = n
             return Derivative(f(x), (x, n)), Derivative(f(x), x)
         if self.chance(0.1):
             u, v = f(Derivative(u, x)), f(v.diff(x))

@@ -28,7 +28,7 @@ class Unsure(Exception):
 
 
 class BadPoint(Exception):
-    """A value is missing, ambiguous, or against a declaration."""
+    """What is wrong with a counterexample's values, then a colon and whose they are."""
 
 
 def sign(u):
@@ -292,9 +292,9 @@ class GivenWorld(World):
                     math.prod([h] * k) / math.factorial(k) for h, k in zip(offsets, orders, strict=True)
                 )
                 if sign(terms.setdefault(orders, (value, math.prod(powers)))[0] - value):
-                    raise BadPoint(f"{owner} has two values")
+                    raise BadPoint(f"with two values of one thing: {owner}")
         if not terms:
-            raise BadPoint(f"a value of {owner} is missing")
+            raise BadPoint(f"without a value: {owner}")
         if not meets(owner, total := sum(value * weight for value, weight in terms.values())):
-            raise BadPoint(f"{owner} breaks its declaration")
+            raise BadPoint(f"against a declaration: {owner}")
         return total
