@@ -11,7 +11,7 @@ from sympy import Expr
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic
 from symcurv.errors import InputError
 from symcurv.expressions import exact
-from symcurv.expressions.constants import require_sound_signs
+from symcurv.expressions.constants import prove_signs
 from symcurv.expressions.domains import NONZERO, ZERO, Signs
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.expressions.functions import bits, power
@@ -38,8 +38,7 @@ def _tested(function: Function) -> Callable[..., Expr]:
         )
         if not inside:
             return sympy.nan
-        for operand in operands:
-            require_sound_signs(operand)
+        prove_signs(*operands)
         return function.exact(*operands)
 
     return value

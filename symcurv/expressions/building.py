@@ -16,6 +16,7 @@ from symcurv.expressions import functions
 from symcurv.expressions.constants import TOO_LARGE, folded, require_divisor
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, KINKED, OPERATIONS, U, unknown_function
 from symcurv.expressions.trees import Call, Undefined, call, children, name_of, nodes, with_children
+from symcurv.precision import WorkingPrecision
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Formula:
                 head(*operands) if isinstance(head, Undefined) else OPERATIONS[node.name].in_sympy(*operands)
             )
 
-        return convert(self.tree)
+        with WorkingPrecision():  # SymPy changes mpmath's when it looks at a constant's sign
+            return convert(self.tree)
 
     def substitute(self, values: Mapping[str, "Formula"]) -> "Formula":
         builder = Builder()

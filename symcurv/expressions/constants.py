@@ -2,13 +2,14 @@
 
 SymPy would cancel z/z for z = sin(1)^2 + cos(1)^2 - 1. It also takes a constant's sign from floating point,
 so that sinh(log(1 + 1e-200)) is 0 to it. So an operation's domain is proved in balls before SymPy sees it,
-and SymPy's view of the operands and its result are checked in balls.
+SymPy is told the signs that balls prove, and its result is checked in balls.
 """
 
-from functools import lru_cache
+from contextlib import suppress
 
 from flint import arb
 from sympy import Expr, Mul
+from sympy.core.assumptions import StdFactKB
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
@@ -28,6 +29,8 @@ from symcurv.precision import WorkingPrecision
 CONSTANT_NESTING = 12  # SymPy's evalf takes time exponential in the depth of a constant
 LARGEST_EXPONENT = 10**100  # mpmath's time for exp(u) grows with the digits of u
 TOO_LARGE = f"a number in the formula is past the limit of {limits.NUMBER_DIGITS:,} digits"
+_SIGNS = {"positive": POSITIVE, "zero": ZERO, "negative": NEGATIVE}
+_SIGN_FACTS = [prefix + name for prefix in ("", "non", "extended_", "extended_non") for name in _SIGNS]
 
 
 def require_divisor(divisor: Expr) -> None:
@@ -50,16 +53,16 @@ def folded(name: str, *operands: Expr) -> Expr:
         ball, largest = enclosure(call(name, *operands)), arb(2) ** LARGEST_BITS
         if not abs(ball) < largest or 0 < abs(ball) < 1 / largest:
             raise InputError(TOO_LARGE)
-        for operand in operands:
-            require_sound_signs(operand)
-            require_sound_signs(plain(operand))
+        prove_signs(*operands, *map(plain, operands))
         value = function.in_sympy(*operands)
         if _depth(value) > CONSTANT_NESTING:
             raise InputError(
                 f"a constant in the formula is nested past the limit of {CONSTANT_NESTING} levels"
             )
         if not _agrees(value, ball):
-            raise _misjudged(operands[0])
+            raise InputError(
+                f"SymPy cannot take {name} of {quoted(operands[0])} reliably; write it more simply"
+            )
     return value
 
 
@@ -70,29 +73,32 @@ def _agrees(value: Expr, ball: arb) -> bool:
         return False
 
 
-@lru_cache(maxsize=4096)
-def require_sound_signs(expression: Expr) -> None:
-    """SymPy rewrites a function by the signs in its operand, so it must have no constant's sign wrong."""
-    for part in expression.args:
-        require_sound_signs(part)
-    if expression.args and expression.is_number and _has_wrong_sign(expression):
-        raise _misjudged(expression)
+class _ProvedFacts(StdFactKB):
+    """What SymPy may know of a constant's sign. A fact stored as None is one that it does not try to guess."""
+
+    def __init__(self, constant: Expr) -> None:
+        proved = {name: True for name, signs in _SIGNS.items() if has_proved_sign(constant, signs)}
+        super().__init__({"real": True, **proved})
+        for name in _SIGN_FACTS:
+            self.setdefault(name, None)
 
 
-def _has_wrong_sign(constant: Expr) -> bool:
-    try:
-        if constant.is_zero:
-            return not has_proved_sign(constant, ZERO)
-        denied = {POSITIVE: constant.is_positive is False, NEGATIVE: constant.is_negative is False}
-        return any(is_denied and has_proved_sign(constant, signs) for signs, is_denied in denied.items())
-    except InputError:  # it has no balls, as gamma(1/3) has none, and so no proof can rest on it
-        return False
+def prove_signs(*operands: Expr) -> None:
+    """SymPy rewrites a function by the signs in its operands. This replaces its guess for each constant.
 
-
-def _misjudged(constant: Expr) -> InputError:
-    return InputError(
-        f"the constant {quoted(constant)} is too near to zero for SymPy to tell its sign; simplify it"
-    )
+    Its guess depends on the order of the questions, so checking an answer would not do. It offers no public
+    way to state a fact about a constant.
+    """
+    seen, stack = set(), list(operands)
+    while stack:
+        node = stack.pop()
+        if node.is_Atom or id(node) in seen or isinstance(node._assumptions, _ProvedFacts):
+            continue
+        seen.add(id(node))  # equal nodes may be different objects, each with its own facts
+        stack.extend(node.args)
+        with suppress(InputError):  # a constant that has no balls, such as gamma(1/3), is in no proof
+            if node.is_number and enclosure(node).is_finite():
+                node._assumptions = _ProvedFacts(node)
 
 
 def _require_inside(domain: Domain, *operands: Expr) -> None:

@@ -6,6 +6,7 @@ import sympy
 from sympy import Expr
 
 from symcurv import limits
+from symcurv.precision import WorkingPrecision
 
 LARGEST_BITS = int(limits.NUMBER_DIGITS * 3.33) + 64
 
@@ -87,7 +88,18 @@ def is_costly_power(base: Expr, exponent: Expr) -> bool:
     return bool(size * max(abs(exponent.p), exponent.q) > 2_000)  # roots are factored, which costs far more
 
 
+def _is_constant_square(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_Integer and factor.exp.is_even and factor.is_number)
+
+
 def safe_power(base: Expr, exponent: Expr) -> Expr:
+    factors = () if exponent.is_Integer else sympy.Mul.make_args(base)
+    if (square := next(filter(_is_constant_square, factors), None)) is not None:
+        # SymPy's way to |c| leads through -c, whose sign it would guess anew.
+        c, rest = square.base, sympy.Mul(*(factor for factor in factors if factor is not square))
+        if not (c.is_positive or c.is_negative):
+            return power(base, exponent)
+        return safe_power(c if c.is_positive else -c, square.exp * exponent) * safe_power(rest, exponent)
     constant_term = exponent.as_coeff_Add()[0]  # SymPy may split 2**(x + n) into 2**x * 2**n
     return power(base, exponent) if is_costly_power(base, constant_term) else base**exponent
 
@@ -106,6 +118,10 @@ def safe_exp(u: Expr) -> Expr:
 
 def plain(expression: Any) -> Any:
     """An expression or matrix with logistic and softplus written out in exp and log."""
-    return expression.replace(
-        lambda node: isinstance(node, logistic | softplus), lambda node: node._eval_rewrite_as_exp(*node.args)
-    )
+    if not expression.has(logistic, softplus):
+        return expression
+    with WorkingPrecision():  # SymPy changes mpmath's when it looks at a constant's sign
+        return expression.replace(
+            lambda node: isinstance(node, logistic | softplus),
+            lambda node: node._eval_rewrite_as_exp(*node.args),
+        )

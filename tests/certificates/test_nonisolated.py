@@ -1,8 +1,12 @@
+import json
+import re
+
 import numpy as np
 import pytest
 import sympy
 
 import symcurv as sc
+from symcurv.certificates.verify.checking import confirm
 from symcurv.theory import examples
 
 X, Y = [1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8]
@@ -220,3 +224,28 @@ def test_an_identity_for_positive_bases_says_nothing_of_other_rows(certified, hi
 def test_redundant_powers_with_a_zero_among_the_data(certified, fitting, formula, start):
     problem = fitting(formula, [0, 0.5, 1, 2, 3, 4], [0.1, 0.7, 1.6, 2.4, 2.8, 2.9])
     assert certified(problem, sc.fit(problem, start).theta).verdict == "nonstrict_minimum"
+
+
+def stated_condition(certificate):
+    return float(re.search(r"condition number of about ([-+.e0-9]*[0-9])", certificate.reason)[1])
+
+
+@pytest.mark.parametrize("balance", [1, 30])
+def test_a_gutters_condition_number_is_that_of_its_normal_space(certified, balance):
+    matrix = np.array([[3, 1, 0], [1, -2, 1], [2, 0, 1]])
+    problem = sc.Problem.from_residuals([f"u{i}*v{j} - ({matrix[i, j]})" for i, j in np.ndindex(3, 3)])
+    left, values, right = np.linalg.svd(matrix)
+    theta = np.concatenate([left[:, 0] * balance, right[0] / balance]) * values[0] ** 0.5
+    eigenvalues = np.linalg.eigvalsh(problem.hessian(theta))
+    stated = stated_condition(certified(problem, theta))
+    assert stated == pytest.approx(eigenvalues[-1] / eigenvalues[1], rel=0.01)
+    assert balance != 1 or stated == pytest.approx(5.5, abs=0.05)
+
+
+@pytest.mark.parametrize("tilt", ["1", "1e-3", "1e-100"])
+def test_the_condition_number_does_not_depend_on_which_coordinates_are_fixed(certified, tilt):
+    formula, family = f"(a + {tilt}*b)^2/(1 + {tilt}^2) + 7*c^2", ([f"-{tilt}*s", "s", "0"], {"s": 0})
+    content = json.loads(certified(formula, [0, 0, 0], family=family).to_json())
+    for fixed in (0, 1):
+        content["evidence"]["fixed"], content["evidence"]["bits"] = [fixed], 1024
+        assert stated_condition(confirm(json.dumps(content), None)) == 7

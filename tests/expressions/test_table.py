@@ -13,7 +13,7 @@ import pytest
 import sympy
 
 import symcurv as sc
-from symcurv.arithmetic import FLOAT64
+from symcurv.arithmetic import FLOAT64, Balls
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS
 
 HIDDEN_ONE = "(sqrt(4^500)/2^500)"  # too costly for SymPy to fold, and exactly 1 in the other arithmetics
@@ -152,15 +152,15 @@ def test_a_tiny_divisor_is_accepted_once_it_is_proved_non_zero():
 
 
 @pytest.mark.parametrize("tail", ["1e-200", "1e-150"])
-def test_sympy_does_not_decide_the_sign_under_a_root(tail):
+@pytest.mark.parametrize("outer", ["", "tanh", "erf"])
+def test_sympy_does_not_guess_the_sign_under_a_root(outer, tail):
     with mpmath.workdps(400):
-        size = abs(mpmath.tanh(200) - 1 + mpmath.mpf(tail))
-    try:
-        root = sc.Objective(f"a*sqrt((tanh(200) - 1 + {tail})^2)")
-    except sc.InputError as error:
-        assert "too near to zero" in str(error)
-    else:
-        assert float(root.balls(400).loss([1])) == pytest.approx(float(size), abs=0)
+        size = abs(getattr(mpmath, outer or "mpf")(mpmath.tanh(200) - 1 + mpmath.mpf(tail)))
+    folded = sc.Objective(f"a*sqrt({outer}(tanh(200) - 1 + {tail})^2)").exact().loss([1])
+    computed = sc.Objective(f"sqrt({outer}(tanh(a) - 1 + {tail})^2)").exact().loss([200])
+    assert [float(Balls(2000).number(root)) for root in (folded, computed)] == pytest.approx(
+        [float(size)] * 2, abs=0
+    )
 
 
 ENTRY = """
