@@ -11,8 +11,8 @@ import numpy as np
 from flint import arb, arb_mat
 
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, refuse_undefined
-from symcurv.expressions.enclosures import ON_BALLS, rational_ball
-from symcurv.expressions.numbers import as_decimal
+from symcurv.expressions.enclosures import ON_BALLS, enclosure, rational_ball
+from symcurv.expressions.numbers import as_decimal, exact
 from symcurv.precision import WorkingPrecision
 
 
@@ -32,7 +32,8 @@ class Balls(ScalarArithmetic):
             return arb(value)
         decimal = as_decimal(value)
         if decimal is None:
-            return self.constant(value)
+            ball = self.constant(value)  # too few bits may not tell a divisor in it from 0
+            return ball if ball.is_finite() else enclosure(exact(value))
         if WorkingPrecision.is_held_at(self.bits):
             return rational_ball(*decimal.as_integer_ratio())
         with WorkingPrecision(self.bits):

@@ -10,8 +10,9 @@ from sympy import Expr
 
 from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.code import Program
+from symcurv.expressions.building import restrictions
 from symcurv.expressions.derivatives import differentiator
-from symcurv.expressions.trees import call, children, is_call, symbol_finder, with_children
+from symcurv.expressions.trees import Call, call, children, is_call, symbol_finder, with_children
 
 Series = Sequence[Array]
 
@@ -72,6 +73,9 @@ def expand(
         slots = {i: sympy.Symbol(f"u{i}") for i in variable}
         outer = with_children(node, [slots.get(i, operand) for i, operand in enumerate(children(node))])
         program = taylor_program(outer, tuple(slots.values()), order if len(operands[0]) > 1 else 0)
-        return compose(arithmetic.kernel(program)(*(operand[0] for operand in operands)), operands[0], order)
+        taylor = arithmetic.kernel(program)(*(operand[0] for operand in operands))
+        if isinstance(node, Call) and any(restrictions(node)):  # log has no derivatives where it has no value
+            taylor = [taylor[0], *(term + 0 * taylor[0] for term in taylor[1:])]
+        return compose(taylor, operands[0], order)
 
     return [series(tree) for tree in trees]

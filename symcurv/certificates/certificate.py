@@ -26,8 +26,9 @@ from symcurv.certificates.search.schedule import EvidenceSearch
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
 from symcurv.certificates.verify.verifier import distance
 from symcurv.deadline import OutOfTime, within
-from symcurv.errors import InputError
+from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact, natural_order, read_formula
+from symcurv.expressions.enclosures import enclosure
 from symcurv.models import Landscape
 
 
@@ -83,18 +84,23 @@ def certify(
         raise InputError("progress must be a function of the stage's name, or None")
     require_size(problem)
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)
-    near = Neighbourhood(problem, tuple(map(exact, problem.point(theta).exact)))
+    near = Neighbourhood(problem, _read_theta(problem, theta))
     given = None if family is None else _read_family(family, near.size)
     search = EvidenceSearch(near, digits, given, progress or (lambda stage: None))
     try:
         result, opening = within(timeout, search.run), "No verdict could be proved."
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
-    proposition, conclusion = result or (
-        None,
-        Conclusion(Verdict.UNDECIDED, _explain(opening, search.obstacles)),
-    )
-    return _report(near, proposition, conclusion)
+    undecided = Conclusion(Verdict.UNDECIDED, _explain(opening, search.obstacles))
+    return _report(near, *(result or (None, undecided)))
+
+
+def _read_theta(problem: Landscape, theta: Any) -> Vector:
+    entries = tuple(map(exact, problem.point(theta).exact))
+    for name, entry in zip(problem.parameters, entries, strict=True):
+        if not (entry.is_Rational or enclosure(entry).is_finite()):
+            raise InputError(f"theta gives {name} as {quoted(entry)}, which cannot be proved a real number")
+    return entries
 
 
 def _read_family(family: Any, size: int) -> Family:

@@ -222,9 +222,10 @@ class _EvidenceReader:
                 else (self.vector("up", up), self.vector("down", down))
             ),
         )
-        bound = {*cut.fixed, *(tie.follower for tie in cut.ties)}
-        if len(bound) < len(cut.fixed) + len(cut.ties) or any(tie.leader in bound for tie in cut.ties):
-            raise InputError("each tie must bind a parameter that is not yet bound to one that is free")
+        followers = {tie.follower for tie in cut.ties}
+        bound = {*cut.fixed, *followers}
+        if len(bound) < len(cut.fixed) + len(cut.ties) or any(tie.leader in followers for tie in cut.ties):
+            raise InputError("each tie must bind a parameter that is not yet bound to one that follows none")
         if any(term.column not in bound or term.free in bound for term in cut.dependence or ()):
             raise InputError("dependence must write fixed or tied columns in terms of free ones")
         return cut

@@ -74,7 +74,7 @@ def _agrees(value: Expr, ball: arb) -> bool:
 
 
 class _ProvedFacts(StdFactKB):
-    """What SymPy may know of a constant's sign. A fact stored as None is one that it does not try to guess."""
+    """What SymPy may know of a constant's sign. It does not guess a fact that is stored as None."""
 
     def __init__(self, constant: Expr) -> None:
         proved = {name: True for name, signs in _SIGNS.items() if has_proved_sign(constant, signs)}

@@ -100,6 +100,10 @@ def safe_power(base: Expr, exponent: Expr) -> Expr:
         if not (c.is_positive or c.is_negative):
             return power(base, exponent)
         return safe_power(c if c.is_positive else -c, square.exp * exponent) * safe_power(rest, exponent)
+    if base.is_Rational and base > 0 and exponent.is_Rational and not exponent.is_Integer:
+        roots = [sympy.integer_nthroot(part, exponent.q) for part in (base.p, base.q)]
+        if all(is_exact for _, is_exact in roots):  # which takes no factoring, so the size does not matter
+            return safe_power(sympy.Rational(*(root for root, _ in roots)), sympy.Integer(exponent.p))
     constant_term = exponent.as_coeff_Add()[0]  # SymPy may split 2**(x + n) into 2**x * 2**n
     return power(base, exponent) if is_costly_power(base, constant_term) else base**exponent
 

@@ -11,7 +11,7 @@ from flint import arb
 import symcurv as sc
 from symcurv.certificates.verify import identities
 
-HIDDEN_ONE = "(sqrt(4^1000)/2^1000)"  # exactly 1 to Arb, and opaque to SymPy
+HIDDEN_ONE = "(sqrt(4^1000)/2^1000)"  # SymPy would have to factor it to see that it is 1
 TINY = "sinh(log(1 + 1e-30))"  # 0 to SymPy
 
 
@@ -36,7 +36,10 @@ def test_a_false_certificate_of_the_first_release_is_rejected(no_second_opinion,
     assert not sc.check((Path(__file__).parent / "false" / f"{name}.json").read_text())
 
 
-@pytest.mark.parametrize("power", [f"s^{HIDDEN_ONE}", f"s^(2*{HIDDEN_ONE})", "s^(s + 2)", "exp(log(s))", "s"])
+@pytest.mark.parametrize(
+    "power",
+    [f"s^{HIDDEN_ONE}", f"s^(2*{HIDDEN_ONE})", "s^(sin(1)^2 + cos(1)^2)", "s^(s + 2)", "exp(log(s))", "s"],
+)
 def test_a_family_that_is_level_only_on_the_other_side_of_an_edge(no_second_opinion, certified, power):
     family = [f"(sqrt(s^2) - s)*(s + 1)*{power}", "0"], {"s": -1}
     assert certified("a^3 + b^2", [0, 0], family=family).verdict == "saddle"
@@ -47,6 +50,12 @@ def test_a_family_keeps_the_domain_that_it_was_written_with(certified, path):
     certificate = certified("b^2", [0, 0])
     assert sc.check(forged(certificate, expressions=["s", "0"], symbols=["s"]))
     assert not sc.check(forged(certificate, expressions=[path, "0"], symbols=["s"]))
+
+
+@pytest.mark.parametrize(("a", "verdict"), [(1, "nonstrict_minimum"), (-1, "saddle")])
+def test_an_identity_may_use_the_signs_that_hold_on_its_box(no_second_opinion, certified, a, verdict):
+    formula, family = f"b^2 + (a - {a})^3*(sqrt(a^2) - a)", (["s", "0"], {"s": a})
+    assert certified(formula, [a, 0], family=family).verdict == verdict
 
 
 def test_a_coefficient_keeps_the_domain_that_it_was_written_with(certified, fitting):
@@ -86,9 +95,9 @@ def test_a_constant_that_sympy_takes_for_zero_is_not_zero(no_second_opinion, cer
     assert not sc.check(forged(level, sc.Objective(f"b^2 + (c - 1e-30)^2 + a^3*{size}"), bits=64))
 
 
-def test_a_hidden_whole_exponent_in_the_data_covers_no_negative_base(no_second_opinion, certified):
+def test_an_identity_for_a_positive_parameter_says_nothing_of_a_negative_one(no_second_opinion, certified):
     model = sc.Model("(a + b)*x + (a + 1)^2*(sqrt(a^2) - a)*a^n*x^2", ["x", "n"])
-    problem = sc.Problem(model, [[1, HIDDEN_ONE], [2, HIDDEN_ONE]], [1, 3])
+    problem = sc.Problem(model, [[1, 1], [2, HIDDEN_ONE]], [1, 3])
     plain = certified(sc.Problem(sc.Model("(a + b)*x"), [1, 2], [1, 3]), [-1, "12/5"])
     assert not sc.check(forged(plain, problem))
 

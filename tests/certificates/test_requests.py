@@ -24,6 +24,7 @@ MINIMUM = [1.0184912, 0.3571137]
         ({"theta": [0]}, "length 2"),
         ({"theta": [0, float("nan")]}, "finite"),
         ({"theta": [0, sympy.Symbol("s")]}, "symbol"),
+        ({"theta": [0, 1 / (sympy.sin(1) ** 2 + sympy.cos(1) ** 2 - 1)]}, "real number"),
         ({"problem": "a^2"}, "Problem or an Objective"),
         ({"problem": sc.Problem(sc.Model("a*x + b", inputs=["x"]), [1], [sympy.Symbol("t")])}, "symbol"),
         ({"digits": 0}, "digits"),
@@ -48,6 +49,10 @@ def test_the_ends_of_the_range_of_digits(certified, digits):
     certificate = certified(examples.example_2(), MINIMUM, digits=digits)
     assert certificate.verdict == "strict_minimum"
     assert certificate.radius < mpmath.mpf(10) ** -digits
+
+
+def test_a_theta_that_takes_many_bits_to_evaluate(certified):
+    assert certified("(a - 1)^2", ["sqrt(log(1 + 1e-100))"]).verdict == "not_stationary"
 
 
 def never_returns(stage):

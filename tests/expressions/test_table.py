@@ -14,9 +14,10 @@ import sympy
 
 import symcurv as sc
 from symcurv.arithmetic import FLOAT64, Balls
+from symcurv.expressions import parse
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS
 
-HIDDEN_ONE = "(sqrt(4^500)/2^500)"  # too costly for SymPy to fold, and exactly 1 in the other arithmetics
+HIDDEN_ONE = "(cosh(0.5)^2 - sinh(0.5)^2)"
 HIDDEN_ZERO = "(sin(1)^2 + cos(1)^2 - 1)"
 
 
@@ -50,6 +51,7 @@ def test_every_arithmetic_obeys_the_declared_domain(name):
     for a in (-1, 0, 1):
         inside = FUNCTIONS[name].domain.holds([a], lambda through, u: getattr(math, through)(u))
         assert list(map(math.isfinite, everywhere(objective, "loss", [a]))) == [inside] * 4
+        assert inside or math.isnan(sc.Objective(f"{name}(a)").directional([a], [1]))
 
 
 @pytest.mark.parametrize(("a", "b"), list(product([-2, 0, 1, 3], [-1, -0.5, 0, 0.5, 2])))
@@ -64,6 +66,10 @@ def test_a_power_is_real_unless_its_exponent_is_written_whole(a, b):
     if b == int(b):
         whole = math.atan(a**b) if a or b >= 0 else math.nan
         assert everywhere(sc.Objective(f"atan(a^{b})"), "loss", [a]) == four(whole)
+
+
+def test_an_exact_root_is_read_as_the_number_that_it_is_whatever_its_size():
+    assert parse("a^(sqrt(4^1000)/2^1000)").tree == parse("a").tree
 
 
 @pytest.mark.parametrize(

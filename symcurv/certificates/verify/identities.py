@@ -7,12 +7,13 @@ defined. So a proof has three parts:
 1. In balls the computation is finite on the box. No step of it meets a pole or leaves a domain there, so what
    SymPy builds has the same value.
 2. What SymPy has built is finite on the box too, evaluated as it stands.
-3. Its normal form is 0.
+3. Its normal form is 0, given the signs that the variables have on the box.
 
 Balls also give a second opinion, which shares nothing with SymPy or the normal form. It can only veto.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import chain
 from random import Random
 from typing import Any
@@ -29,7 +30,7 @@ from symcurv.errors import InputError
 from symcurv.expressions.enclosures import ON_BALLS, evaluator
 
 Computation = Callable[[Arithmetic, Array], Any]  # from the values of its variables, to numbers
-STEPS = (2**-3, -(2**-3), 2**-12, -(2**-12))  # relative: far enough to show a high order, or near an edge
+STEPS = (2**-3, -(2**-3), 2**-12, -(2**-12))  # relative, so that signs are kept; far, or inside a near edge
 _NO_VARIABLES = np.empty(0, dtype=object)
 _ON_ARRAYS = {name: np.vectorize(function, otypes=[object]) for name, function in ON_BALLS.items()} | {
     name: ON_BALLS[name] for name in ("pi", "rational")
@@ -80,7 +81,20 @@ def proved_zero(expression: Expr, values: Mapping[Expr, arb | Array]) -> Any:
     zeros = {node: sympy.S.Zero for node in expression.atoms(sympy.Pow) if node.base == 0}
     if zeros:
         return defined & proved_zero(expression.xreplace(zeros), values)
-    return defined & (np.any(defined) and is_zero(expression))
+    return defined & (np.any(defined) and is_zero(_with_signs(expression, values)))
+
+
+def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array]) -> Expr:
+    """The same expression, unevaluated, in variables that declare the signs that they have on the box."""
+
+    @cache
+    def renamed(node: Expr) -> Expr:
+        if node.args:
+            return node.func(*map(renamed, node.args), evaluate=False)
+        side = sign(ball) if isinstance(ball := values.get(node), arb) else 0
+        return sympy.Dummy(positive=side > 0, negative=side < 0, nonzero=True) if side else node
+
+    return renamed(expression)
 
 
 are_finite = np.vectorize(arb.is_finite, otypes=[bool])

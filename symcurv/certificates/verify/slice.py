@@ -1,6 +1,6 @@
 """Isolated points, and the non-isolated ones of redundant parameters, interpolation and overlapping units.
 
-A slice holds k parameters fixed, ties some others to a free one, and so is point + T y in the free
+A slice holds k parameters fixed, ties some others to one that is not tied, and so is point + T y in the free
 coordinates y. On it E has the gradient g = Tᵀ∇E and the Hessian A = TᵀHT. For an isolated point T = I.
 
 Existence. If E is smooth on a box X and Krawczyk's operator maps X into its interior, then g has exactly one
