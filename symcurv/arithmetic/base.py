@@ -15,14 +15,14 @@ from symcurv.errors import InputError
 from symcurv.expressions import exact
 from symcurv.expressions.enclosures import evaluator
 from symcurv.expressions.literals import without_floats
-from symcurv.expressions.trees import Undefined
+from symcurv.expressions.trees import UndefinedHead
 from symcurv.precision import WorkingPrecision
 
 Array = NDArray[Any]
 Kernel = Callable[..., Sequence[Any]]
 
 
-def refuse_undefined(head: Undefined) -> Any:
+def refuse_undefined(head: UndefinedHead) -> Any:
     raise InputError(f"{head.name} is an undefined function: it has no numerical value. Use problem.exact()")
 
 

@@ -15,7 +15,7 @@ from sympy import Expr
 
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, U, integer_power, unknown_function
-from symcurv.expressions.trees import Call, Undefined, call, children, name_of, symbol_finder
+from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, symbol_finder
 
 
 class Program:
@@ -144,7 +144,7 @@ class _CodePrinter:
 
     def _call(self, node: Expr) -> str:
         name = name_of(node)
-        if isinstance(node, Call) and isinstance(node.args[0], Undefined):
+        if isinstance(node, Call) and isinstance(node.args[0], UndefinedHead):
             name = f"undefined{len(self.namespace)}"
             self.namespace[name] = self.namespace["undefined"](node.args[0])
         elif name == "bracket":

@@ -15,7 +15,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import functions
 from symcurv.expressions.constants import TOO_LARGE, folded, require_divisor
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, KINKED, OPERATIONS, U, unknown_function
-from symcurv.expressions.trees import Call, Undefined, call, children, name_of, nodes, with_children
+from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, nodes, with_children
 from symcurv.precision import WorkingPrecision
 
 
@@ -42,7 +42,9 @@ class Formula:
                 return with_children(node, operands)
             head = node.args[0]
             return (
-                head(*operands) if isinstance(head, Undefined) else OPERATIONS[node.name].in_sympy(*operands)
+                head(*operands)
+                if isinstance(head, UndefinedHead)
+                else OPERATIONS[node.name].in_sympy(*operands)
             )
 
         with WorkingPrecision():  # SymPy changes mpmath's when it looks at a constant's sign
@@ -139,8 +141,8 @@ class Builder:
     def _combine(self, node: Expr, name: str, operands: list[Expr]) -> Expr:
         if isinstance(node, AppliedUndef) and len(operands) == 1:
             u = sympy.Symbol("u")
-            return Call(Undefined(sympy.Lambda(u, node.func(u))), *operands)
-        if isinstance(node, Call) and isinstance(node.args[0], Undefined):
+            return Call(UndefinedHead(sympy.Lambda(u, node.func(u))), *operands)
+        if isinstance(node, Call) and isinstance(node.args[0], UndefinedHead):
             return Call(node.args[0], *operands)
         if node.is_Add or node.is_Mul:
             return self.add(operands) if node.is_Add else self.multiply(operands)

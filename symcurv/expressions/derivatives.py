@@ -7,15 +7,15 @@ import sympy
 from sympy import Expr
 
 from symcurv.expressions.table import OPERATIONS
-from symcurv.expressions.trees import Call, Undefined, call, symbol_finder
+from symcurv.expressions.trees import Call, UndefinedHead, call, symbol_finder
 
 ZERO = sympy.S.Zero
 
 
 @cache
-def _derived(head: Undefined) -> Undefined:
+def _derived(head: UndefinedHead) -> UndefinedHead:
     (u,) = head.function.variables
-    return Undefined(sympy.Lambda(u, head.function.expr.diff(u)))
+    return UndefinedHead(sympy.Lambda(u, head.function.expr.diff(u)))
 
 
 def differentiator() -> Callable[[Expr, sympy.Symbol], Expr]:
@@ -45,7 +45,7 @@ def differentiator() -> Callable[[Expr, sympy.Symbol], Expr]:
             )
             return sympy.Mul(node.exp, rest, derivative(node.base, symbol))
         differentials = [derivative(operand, symbol) for operand in node.operands]
-        if isinstance(node.args[0], Undefined):
+        if isinstance(node.args[0], UndefinedHead):
             return Call(_derived(node.args[0]), *node.operands) * differentials[0]
         return OPERATIONS[node.name].differential(*node.operands, *differentials)
 

@@ -140,7 +140,7 @@ def _pow_is_safe(base: Any, exponent: Any) -> Any:
         return exponent % 1 > 0
     if isinstance(base, float):
         return base > 0 and base != 1
-    return (exponent % 1 > 0 if exponent.size <= base.size else (base > 0) & (base != 1)).all()
+    return (exponent % 1 > 0 if exponent.size < base.size else (base > 0) & (base != 1)).all()
 
 
 def _quick_power(name: str) -> Values:

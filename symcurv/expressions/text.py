@@ -9,7 +9,7 @@ from symcurv.errors import InputError
 from symcurv.expressions.building import Formula
 from symcurv.expressions.parser import IDENTIFIER, read_formula
 from symcurv.expressions.table import FUNCTIONS
-from symcurv.expressions.trees import Call, Undefined
+from symcurv.expressions.trees import Call, UndefinedHead
 
 
 class _TextPrinter(StrPrinter):
@@ -26,7 +26,7 @@ class _TextPrinter(StrPrinter):
         return f"(({self._print(base)})^({self._print(exponent)}))"
 
     def _print_Call(self, node: Call) -> str:
-        if isinstance(node.args[0], Undefined):
+        if isinstance(node.args[0], UndefinedHead):
             raise InputError(f"the undefined function {node.name} cannot be written as a formula")
         return (
             self._print_power(node) if node.name == "power" else f"{node.name}({self._print(node.args[1])})"

@@ -13,14 +13,14 @@ from sympy import Expr
 from sympy.core.symbol import Str
 
 
-class Undefined(sympy.Atom):
+class UndefinedHead(sympy.Atom):
     """The head of a call to an undefined function, such as the papers' φ, or to one of its derivatives."""
 
     __slots__ = ("function",)
     function: sympy.Lambda
 
-    def __new__(cls, function: sympy.Lambda) -> "Undefined":
-        head: Undefined = super().__new__(cls)
+    def __new__(cls, function: sympy.Lambda) -> "UndefinedHead":
+        head: UndefinedHead = super().__new__(cls)
         head.function = function
         return head
 

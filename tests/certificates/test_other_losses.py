@@ -1,6 +1,7 @@
 """Each rule asks for what it needs, and a certificate says which loss it is about."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,10 @@ def test_no_slice_is_accepted_for_another_loss(certified, model, x, y, theta):
 def test_only_a_sum_of_squares_takes_its_scale_from_its_level(certified, fitting):
     """A constant added to the loss would otherwise stretch the neighbourhood to the minimum at 1."""
     assert certified(fitting("a*x", [1], [1], loss="(f - y)^2 + 1e30"), [0]).verdict == "not_stationary"
+
+
+def test_version_2_still_opens():
+    assert sc.check((Path(__file__).parent / "version_2" / "loss.json").read_text())
 
 
 def test_version_1_holds_only_squares(certified, fitting):
