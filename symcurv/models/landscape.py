@@ -15,7 +15,7 @@ from symcurv.models.points import read_array, read_point
 HIGHEST_ORDER = 12
 
 
-class Derivatives(ABC):
+class CheckedDerivatives(ABC):
     """θ and v are sequences, or mappings from the parameters' names."""
 
     parameters: tuple[str, ...]
@@ -84,7 +84,7 @@ class Derivatives(ABC):
         return read_array(theta, self.parameters, role, self.arithmetic)
 
 
-class Landscape(Derivatives):
+class Landscape(CheckedDerivatives):
     """A smooth scalar E(θ). Its own methods work in float64.
 
     A solver or a proof that needs more than smoothness asks for it by the attributes below.
@@ -98,15 +98,15 @@ class Landscape(Derivatives):
         self.parameters = parameters
         self._evaluators: dict[Arithmetic, Evaluator] = {}
 
-    def precise(self, digits: int = 50) -> Derivatives:
+    def precise(self, digits: int = 50) -> CheckedDerivatives:
         """The same methods in mpmath."""
         return _View(self, Precise(limits.whole_number("digits", digits, 1, limits.DIGITS)))
 
-    def exact(self) -> Derivatives:
+    def exact(self) -> CheckedDerivatives:
         """The same methods in SymPy. θ and the data may hold symbols."""
         return _View(self, EXACT)
 
-    def balls(self, digits: int = 50) -> Derivatives:
+    def balls(self, digits: int = 50) -> CheckedDerivatives:
         """The same methods in Arb: each result contains the true value. θ may hold balls."""
         return _View(
             self, Balls(math.ceil(3.33 * limits.whole_number("digits", digits, 1, limits.DIGITS)) + 32)
@@ -143,7 +143,7 @@ class Landscape(Derivatives):
         return self.__dict__ | {"_evaluators": {}}  # lambdified code does not pickle
 
 
-class _View(Derivatives):
+class _View(CheckedDerivatives):
     def __init__(self, landscape: Landscape, arithmetic: Arithmetic) -> None:
         self._landscape, self.parameters, self.arithmetic = landscape, landscape.parameters, arithmetic
 
