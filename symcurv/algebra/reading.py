@@ -123,12 +123,14 @@ class Reader:
         return total
 
     def _subs(self, node: sympy.Subs) -> Term:
-        pairs = zip(node.variables, map(self, node.point), strict=True)
-        values = {self._bound(symbol, value.integer): value for symbol, value in pairs}
-        if any(value.free & (values.keys() - {x}) for x, value in values.items()):
-            raise Unsupported("a Subs puts one of its variables for another, so their order would matter")
-        needs = (terms.signed(value, x.head.signs) for x, value in values.items())
-        return guard(terms.substitute(self(node.expr), values), *needs)
+        """One after another, since SymPy writes nested substitutions as one list, the innermost first."""
+        result, values = self(node.expr), [self(value) for value in node.point]
+        for k, (symbol, value) in enumerate(zip(node.variables, values, strict=True)):
+            x = self._bound(symbol, value.integer)
+            if any(x in earlier.free for earlier in values[:k]):
+                raise Unsupported("a Subs replaces a symbol in one of its own values, which reads two ways")
+            result = guard(terms.substitute(result, {x: value}), terms.signed(value, x.head.signs))
+        return result
 
     def _derivative(self, node: sympy.Derivative) -> Term:
         if not all(count.is_Integer and 0 <= count.p <= _HIGHEST_ORDER for _, count in node.variable_count):

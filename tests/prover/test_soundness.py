@@ -167,6 +167,9 @@ SUMS = [
     ("unknown", equal(Sum(sin(pi * h), (h, half, 5 * half)), 0), []),
     ("unknown", Eq(Sum(x, (k, 1, y)), x * y), []),
     ("unknown", Eq(Sum(x / 2**k, (k, 1, sympy.oo)), x), []),
+    ("proved", Eq(Subs(Subs(x * y, x, 1), x, 2), y), []),
+    ("refuted", Eq(Subs(Subs(x * y, x, 1), x, 2), 2 * y), []),
+    ("proved", Eq(Subs(x - y, (x, y), (1, x)), 1 - x), []),
     ("unknown", Eq(Subs(x - y, (x, y), (y, x)), y - x), []),
 ]
 ASSUMPTIONS = [

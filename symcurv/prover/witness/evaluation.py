@@ -170,8 +170,8 @@ class Evaluation:
         return over(node.limits, scope)
 
     def _substituted(self, node: sympy.Subs, scope: Scope) -> Scope:
-        for name, value in zip(node.variables, self._all(node.point, scope), strict=True):
-            scope = scope.with_value(name, self._checked(name, value))
+        for name, value in reversed(list(zip(node.variables, node.point, strict=True))):  # from the outermost
+            scope = scope.with_value(name, self._checked(name, self.value(value, scope)))
         return scope
 
     def _derivative(self, node: sympy.Derivative, scope: Scope) -> Any:

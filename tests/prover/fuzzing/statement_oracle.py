@@ -180,8 +180,9 @@ class World:
         if isinstance(node, sympy.Sum):
             return self.total(node.function, node.limits, bound, depth)
         if isinstance(node, sympy.Subs):
-            values = {x: self.value(u, bound, depth) for x, u in zip(node.variables, node.point, strict=True)}
-            return self.value(node.expr, bound | values, depth)
+            for x, u in zip(node.variables[::-1], node.point[::-1], strict=True):  # the last is outermost
+                bound = bound | {x: self.value(u, bound, depth)}
+            return self.value(node.expr, bound, depth)
         if isinstance(node, sympy.Derivative):
             orders = [(x, whole(self.value(count, bound, depth))) for x, count in node.variable_count]
             if any(count is None or count < 0 for _, count in orders):
