@@ -74,6 +74,15 @@ def test_our_own_rewriting_cancels_no_pole(certified, nothing):
     assert certified(f"(a - 1)^2 + {nothing}", [1]).verdict == "strict_minimum"
 
 
+def test_columns_are_related_in_a_model_without_inputs(certified):
+    problem = sc.Problem(sc.Model("a + b + c", inputs=[]), np.zeros((2, 0)), [1, 3])
+    certificate = certified(problem, [2, 0, 0])
+    (free,) = {0, 1, 2} - set(fixed := certificate.evidence.fixed)
+    terms = [{"column": column, "free": free, "coefficient": "1"} for column in fixed]
+    assert sc.check(forged(certificate, dependence=terms))
+    assert not sc.check(forged(certificate, dependence=terms[:1]))
+
+
 def test_a_divisor_that_our_own_rewriting_makes_zero_is_refused():
     with pytest.raises(sc.InputError, match="divides by zero"):
         sc.certify(sc.Objective("a^2 + 1/(1 + 1/(log(1 + exp(a)) - softplus(a)))"), [0])

@@ -271,7 +271,7 @@ class Regression(Case):
         self.place = draw.choice(PLACES)
         shift, self.slope = draw.choice([("{a}", "(-1)"), ("{a}^2", "(-2*{a})")])
         xs = [1, 2, *(draw.choice([3, 0, -3, -1, Fraction(1, 2)]) for _ in range(draw.randint(1, 2)))]
-        self.rows = [[f"({x})", draw.choice(["1", "1", "2", "0", "(1/2)", *WHOLE])] for x in xs]
+        self.rows = [[str(x), draw.choice(["1", "1", "2", "0", "1/2", *WHOLE])] for x in xs]
         ys = [draw.randint(-4, 4) for _ in xs]
         best = Fraction(sum(x * y for x, y in zip(xs, ys, strict=True)), sum(x * x for x in xs))
         self.ys, self.floor = [*map(str, ys)], f"(({best}) - {shift})"

@@ -117,7 +117,7 @@ class _ColumnRelations:
 
     def hold_on(self, box: Array, balls: Balls) -> bool:
         rows = distinct_rows(self.problem)
-        if isinstance(self.problem.model, System):
+        if not self.problem.model.inputs:
             return vanishes_on(box, self._on_rows(rows), balls)
         sample = self._on_rows(rows[:: -(-len(rows) // ROWS_AT_ONCE)])
         if identities.refuted_in_balls(sample(balls, box), box, sample, balls):
