@@ -40,7 +40,8 @@ class FormulaRows(RowMap):
 
     def series(self, curve: Series, order: int) -> Series:
         terms = [by_parameter(term) for term in curve]
-        return list(self.derivation.series(self.arithmetic, terms, self._inputs, order)[:, 0])
+        series = self.derivation.series(self.arithmetic, terms, self._inputs, order)[:, 0]
+        return list(series if self._inputs else series.repeat(self._rows, axis=-1))
 
 
 class _FormulaExpansion(Expansion):
