@@ -168,9 +168,9 @@ class World:
             texts = (libmp.to_str(node._mpf_, digits) for digits in itertools.count(1))
             text = next(t for t in texts if libmp.from_str(t, node._prec, "n") == node._mpf_)
             return arb(fmpq(*Fraction(text).as_integer_ratio()))
+        if node in bound:  # a symbol, or the g′(x) in which SymPy differentiates f(g′(x))
+            return bound[node]
         if isinstance(node, sympy.Symbol | sympy.Indexed | AppliedUndef):
-            if node in bound:
-                return bound[node]
             owner, arguments = parts_of(node)
             return self.look_up(owner, [self.value(u, bound, depth) for u in arguments])
         if isinstance(node, sympy.CRootOf):
