@@ -4,6 +4,7 @@ import pytest
 
 from symcurv.algebra import derivatives, reading, terms
 from symcurv.prover.deciding import proving
+from symcurv.prover.reading import domains
 
 # A time limit can strike inside Hypothesis's gc hook, which reports that. It then strikes again.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -39,3 +40,4 @@ def test_a_planted_fault_is_found(fuzz, monkeypatch, module, name, faulty):
         assert any(fuzz([seed])[1] for seed in range(2_000))
     finally:
         terms.written_out.cache_clear()
+        domains.domain.cache_clear()
