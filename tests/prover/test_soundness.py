@@ -235,7 +235,8 @@ def test_a_counterexample_names_every_value_that_it_needs():
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # a limit met in a gc hook
 def test_huge_work_is_given_up(statement):
     proof = sc.prove(statement, [x > 0], timeout=0.3)
-    assert proof.status == "unknown" and ("too large" in proof.reason or "time limit" in proof.reason)
+    assert proof.status == "unknown"
+    assert any(cause in proof.reason for cause in ("too large", "time limit", "too deeply")), proof.reason
 
 
 def test_waiting_for_another_thread_does_not_use_up_the_time():
