@@ -12,7 +12,7 @@ import numpy as np
 
 from symcurv.numerics import _runs as runs
 from symcurv.numerics._pictures import condition_curves, learning_curves, spectral_history
-from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, SEEDS, Descents, Run, Variant
+from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, SEEDS, Run, Runs, Variant
 from symcurv.numerics._shapes import Feature, Readings, by_reading, eigenvalues
 from symcurv.reports.counts import Count, compare_counts
 from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement
@@ -84,9 +84,7 @@ def study(
     data = {seed: make_data(seed) for seed in SEEDS}
     keys = [(variant, seed) for variant in variants for seed in protocol.seeds]
     batches = [
-        Descents(
-            data[seed].problem, data[seed].starts(protocol.count(v, seed)), v, protocol.sweeps, v == traced
-        )
+        Runs(data[seed].problem, data[seed].starts(protocol.count(v, seed)), v, protocol.sweeps, v == traced)
         for v, seed in keys
     ]
     found: dict[Variant, dict[int, list[Run]]] = defaultdict(dict)

@@ -35,7 +35,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Descents:
+class Runs:
     problem: sc.Problem
     starts: Floats
     variant: Variant
@@ -67,11 +67,11 @@ class Run:
         return cls(fit.theta, fit.loss, str(fit.stop), fit.sweeps, kept, fit.trace.loss[kept], path)
 
 
-def _descend(batch: Descents) -> list[Run]:
+def _descend(batch: Runs) -> list[Run]:
     return list(map(Run.of, batch.fits()))
 
 
-def descend(settings: Settings, batches: Sequence[Descents]) -> list[list[Run]]:
+def descend(settings: Settings, batches: Sequence[Runs]) -> list[list[Run]]:
     return settings.map(_descend, batches)
 
 

@@ -18,7 +18,7 @@ from symcurv.numerics import _shapes as shapes
 from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import condition_curves, learning_curves, spectral_history
 from symcurv.numerics._recovery import BP, BPQ
-from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Descents, Floats, Run, Variant
+from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Floats, Run, Runs, Variant
 from symcurv.reports.counts import Count
 from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement, experiment
 
@@ -70,7 +70,7 @@ def descend(
     keys = [
         (scaling, v, k) for scaling in found for v in found[scaling] for k in range(0, len(starts), BATCH)
     ]
-    batches = [Descents(problems[s], starts[k : k + BATCH], v, sweeps, path=v == EVD3) for s, v, k in keys]
+    batches = [Runs(problems[s], starts[k : k + BATCH], v, sweeps, path=v == EVD3) for s, v, k in keys]
     for (scaling, variant, _), finished in zip(keys, runs.descend(settings, batches), strict=True):
         found[scaling][variant] += finished
     return found

@@ -48,7 +48,7 @@ def overlap_spectra(settings: Settings) -> Result:
     findings: list[Finding] = []
     numbers: dict[str, object] = {"zeta": ZETA}
     for data_set, axes in enumerate(panels, 1):
-        fit = sc.fit(examples.example_1(data_set), [1, 0.1], method="trust-exact", restarts=0)
+        fit = sc.fit(examples.example_1(data_set), [1, 0.1], restarts=0)
         curves = numbers[f"set {data_set}"] = along_the_line(data_set, *fit.theta)
         findings.append(printed(f"set {data_set}: p*, v*, E", ["2", "0", "2"], [*fit.theta, fit.loss]))
         findings.append(turns_indefinite(data_set, curves))

@@ -6,7 +6,7 @@ import symcurv as sc
 from symcurv.numerics import _runs as runs
 from symcurv.numerics import run_alone
 from symcurv.numerics._pictures import learning_curves
-from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Descents, Run, Variant
+from symcurv.numerics._runs import PAPER_STARTS, PAPER_SWEEPS, Run, Runs, Variant
 from symcurv.reports.counts import Count
 from symcurv.reports.experiments import Finding, Plot, Result, ResultTable, Settings, agreement, experiment
 from symcurv.theory import examples
@@ -25,7 +25,7 @@ def plateau_sweeps(fit: sc.Fit, level: float) -> int:
     return int(np.sum(fit.trace.loss[1:] > (1 - PLATEAU_BAND) * level))
 
 
-def descend(batch: Descents) -> tuple[list[Run], list[int]]:
+def descend(batch: Runs) -> tuple[list[Run], list[int]]:
     fits, level = batch.fits(), batch.problem.loss(np.zeros(9))
     return list(map(Run.of, fits)), [plateau_sweeps(fit, level) for fit in fits]
 
@@ -41,7 +41,7 @@ def xor_plateau(settings: Settings) -> Result:
     """Steepest descent beside the negative-curvature methods on XOR."""
     problem = examples.xor()
     starts = np.random.default_rng(SEED).uniform(-START_RANGE, START_RANGE, (PAPER_STARTS, 9))
-    batches = [Descents(problem, starts, v, PAPER_SWEEPS if v == BP else TRUST_SWEEPS) for v in (BP, *TRUST)]
+    batches = [Runs(problem, starts, v, PAPER_SWEEPS if v == BP else TRUST_SWEEPS) for v in (BP, *TRUST)]
     answers = dict(zip((BP, *TRUST), settings.map(descend, batches), strict=True))
     found = {variant: batch for variant, (batch, _) in answers.items()}
     waits = {variant: float(np.median(sweeps)) for variant, (_, sweeps) in answers.items()}

@@ -32,8 +32,10 @@ if TYPE_CHECKING:
     from symcurv.prover import positive_semidefinite as positive_semidefinite
     from symcurv.prover import prove as prove
     from symcurv.solvers import Fit as Fit
+    from symcurv.solvers import Fits as Fits
     from symcurv.solvers import Stop as Stop
     from symcurv.solvers import fit as fit
+    from symcurv.solvers import fit_many as fit_many
     from symcurv.solvers import grow as grow
     from symcurv.solvers import multistart as multistart
     from symcurv.spectra import Spectrum as Spectrum
@@ -46,7 +48,7 @@ _EXPORTS = {
     "expressions": ["logistic", "softplus"],
     "models": ["MLP", "Model", "Objective", "Problem", "ProductUnits"],
     "prover": ["Argument", "Proof", "Status", "claim", "indefinite", "positive_semidefinite", "prove"],
-    "solvers": ["Fit", "Stop", "fit", "grow", "multistart"],
+    "solvers": ["Fit", "Fits", "Stop", "fit", "fit_many", "grow", "multistart"],
     "spectra": ["Spectrum", "hessian_spectrum", "lowest_eigenpairs", "spectrum"],
 }
 _HOMES = {name: package for package, names in _EXPORTS.items() for name in names}

@@ -1,7 +1,9 @@
 """Recovering finite values that float64 loses to overflow on the way, as in exp(-exp(u)) * exp(u)."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,18 @@ from flint import arb
 
 from symcurv.arithmetic.balls import Balls
 from symcurv.arithmetic.base import Arithmetic, Array
+
+_IS_WANTED = ContextVar("rescue", default=True)
+
+
+@contextmanager
+def without_rescue() -> Iterator[None]:
+    """For a search, which does better to drop a guess that overflows than to pay for it in balls."""
+    token = _IS_WANTED.set(False)
+    try:
+        yield
+    finally:
+        _IS_WANTED.reset(token)
 
 
 def rescue(
@@ -19,7 +33,7 @@ def rescue(
     `evaluate` gives the outputs at one point. A set of parameters is given up at its first row that is truly
     not finite, so that a wild trial step costs little.
     """
-    if table.dtype.hasobject or math.isfinite((flat := table.ravel()).dot(flat)):
+    if table.dtype.hasobject or not _IS_WANTED.get() or math.isfinite((flat := table.ravel()).dot(flat)):
         return
     lost = np.asarray(~np.isfinite(table).all(axis=0))
     arrays = [np.broadcast_to(argument, lost.shape) for argument in arguments]

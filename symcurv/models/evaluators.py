@@ -134,6 +134,10 @@ class SummedLoss(Evaluator):
         """The same rows, with a μ of its own for each parameter."""
         return type(self)(self.arithmetic, self._loss, self.blocks, self.block_cost, decay)
 
+    def on_block(self, block: RowBlock) -> Self:
+        """The same loss on other rows. They may be each θ's own, so a batch is not cut into groups."""
+        return type(self)(self.arithmetic, self._loss, [block].__iter__, 0, self.decay)
+
     def _expand(self, block: RowBlock, theta: Array, order: int) -> tuple[Expansion, Any, Array, Weights]:
         """The model's derivatives, Σ ℓ, w and c."""
         expansion = block.model.expand(theta, order)
@@ -151,7 +155,7 @@ class SummedLoss(Evaluator):
             else arguments[0].shape[:-1]
         )
         size = max(1, GROUP_SIZE // max(1, self.block_cost * prod(batch[1:])))
-        if batch[0] <= size:
+        if batch[0] <= size or not self.block_cost:
             return compute(*arguments)
         groups = [
             compute(*(a[i : i + size] if a.ndim > len(batch) and len(a) > 1 else a for a in arguments))

@@ -10,15 +10,15 @@ from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.rescue import rescue
 from symcurv.arithmetic.series import Series
 from symcurv.models.derivation import Derivation, Staged
-from symcurv.models.maps import Expansion, RowMap, behind_batch, by_parameter
+from symcurv.models.maps import Expansion, RowMap, behind_batch, by_parameter, to_front
 
 
 class FormulaRows(RowMap):
     def __init__(self, derivation: Derivation, arithmetic: Arithmetic, x: Array) -> None:
         self.derivation = derivation
         self.arithmetic = arithmetic
-        self._rows = len(x)
-        self._inputs = list(np.ascontiguousarray(x.T))
+        self._rows = x.shape[-2]
+        self._inputs = list(np.ascontiguousarray(to_front(x)))
         self._features: dict[Staged, Sequence[Any]] = {}
 
     def table(self, staged: Staged, theta: Array) -> Array:

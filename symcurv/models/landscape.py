@@ -9,6 +9,7 @@ import numpy as np
 from symcurv import limits
 from symcurv.arithmetic import EXACT, FLOAT64, Arithmetic, Array, Balls, Numbers, Precise
 from symcurv.errors import InputError
+from symcurv.models.bounds import Bounds
 from symcurv.models.evaluators import Evaluator, LeastSquares
 from symcurv.models.points import read_array, read_point
 
@@ -93,6 +94,7 @@ class Landscape(CheckedDerivatives):
     arithmetic = FLOAT64
     is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
     has_decay = False
+    bounds: Bounds | None = None
 
     def __init__(self, parameters: tuple[str, ...]) -> None:
         self.parameters = parameters
@@ -134,6 +136,10 @@ class Landscape(CheckedDerivatives):
 
     @abstractmethod
     def _build(self, arithmetic: Arithmetic) -> Evaluator: ...
+
+    def holding(self, values: dict[str, Any]) -> "Landscape":
+        """E as a function of the other parameters, up to a constant."""
+        raise NotImplementedError
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:

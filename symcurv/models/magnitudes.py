@@ -36,7 +36,8 @@ class Dimensions:
             for unknown, coefficient in equation.as_coefficients_dict().items():
                 if unknown.is_Symbol:
                     row[int(unknown.name)] = float(coefficient)
-        self._unknown, self._known = np.hsplit(matrix, [len(self._parameters)])
+        unknown, self._known = np.hsplit(matrix, [len(self._parameters)])
+        self._inverse, self._inverse_without_y = np.linalg.pinv(unknown), np.linalg.pinv(unknown[:-1])
         self._leaves = derivation.stage(list(self._columns)[len(self._parameters) :])
         self._centres = derivation.stage(list(self._offsets.values()))
 
@@ -75,24 +76,24 @@ class Dimensions:
                 if symbol in self._parameters:
                     self._offsets.setdefault(self._columns[symbol], (term - node) / coefficient)
 
-    def magnitudes(self, x: Array, y: float, centred: bool) -> Array:
-        """`y` is the size of the model's values, or 0 if that is unknown."""
-        leaves = self._rows(x).table(self._leaves, np.zeros(len(self._parameters)))
+    def magnitudes(self, x: Array, y: Array, centred: bool) -> Array:
+        """`y` is the size of the model's values, or 0 if that is unknown. Its axes are those of a batch."""
+        leaves = self._rows(x).table(self._leaves, np.zeros((*x.shape[:-2], len(self._parameters))))
         sizes = root_mean_square(leaves)
         if centred:
             spreads = spread(leaves)
             sizes = np.where(spreads > 1e-12 * sizes, spreads, sizes)
-        right = -self._known @ np.nan_to_num(np.log(sizes), neginf=0.0, posinf=0.0)
-        right[-1] += np.log(y or 1.0)
-        used = slice(None) if y else slice(-1)
-        return np.asarray(np.exp(np.linalg.lstsq(self._unknown[used], right[used])[0]))
+        logarithms = np.log(sizes.T)
+        right = -np.where(np.isfinite(logarithms), logarithms, 0.0) @ self._known.T
+        with_y = right @ self._inverse.T + np.log(y)[..., None] * self._inverse[:, -1]
+        return np.exp(np.where(y[..., None] > 0, with_y, right[..., :-1] @ self._inverse_without_y.T))
 
-    def centre(self, theta: Array, row: Array, chosen: Array) -> None:
-        """Moves each chosen offset in theta to where its sum vanishes on its own row of x in `row`."""
+    def centre(self, theta: Array, rows: Array, chosen: Array) -> None:
+        """Moves each chosen offset in theta (count, n) to where its sum vanishes on its own row of inputs."""
         offsets = np.array(list(self._offsets), int)
         if len(offsets):
-            values = self._rows(row[offsets]).table(self._centres, theta).diagonal()
-            theta[offsets] = np.where(chosen[offsets] & np.isfinite(values), values, theta[offsets])
+            values = self._rows(rows[:, offsets]).table(self._centres, theta).diagonal(axis1=0, axis2=2)
+            theta[:, offsets] = np.where(chosen[:, offsets] & np.isfinite(values), values, theta[:, offsets])
 
     def _rows(self, x: Array) -> FormulaRows:
         return FormulaRows(self._derivation, FLOAT64, x)

@@ -1,6 +1,7 @@
 """What an evaluator needs from a model: a smooth map from θ to one value f_d per row d.
 
-θ has shape (..., n), and leading axes are a batch. Rows are always the last axis.
+θ has shape (..., n), and leading axes are a batch. Rows are always the last axis. The inputs x that a model
+is bound to have shape (rows, inputs), or the batch's axes before those if each θ has data of its own.
 """
 
 from abc import ABC, abstractmethod

@@ -26,6 +26,7 @@ class Model:
 
     inputs: tuple[str, ...]
     parameters: tuple[str, ...]
+    outputs = 1
     row_cost = 8  # about how many numbers an evaluation keeps per row; it sets the size of a block of rows
     _inputs_guessed = _parameters_guessed = False
 
@@ -99,6 +100,10 @@ class Model:
             )
         numbers.check()
         return numbers.rearranged(lambda array: np.reshape(array, (len(array), count)))
+
+    def admits(self, x: Array) -> Any:
+        """Whether `read_inputs` would take finite inputs, for each data set in (..., rows, inputs)."""
+        return True
 
     def _by_name(self, x: Any) -> object:
         """Columns that bear the inputs' names are taken by name, and others by position."""

@@ -100,7 +100,7 @@ class Network(Model):
 
     def first_inputs(self, arithmetic: Arithmetic, x: Array) -> Array:
         """What the first layer's weights multiply: (weights per node, rows)."""
-        return with_ones(arithmetic, x.T) if self.biases[0] else np.ascontiguousarray(x.T)
+        return with_ones(arithmetic, x.mT) if self.biases[0] else np.ascontiguousarray(x.mT)
 
     def linear_part(self, arithmetic: Arithmetic, x: Array) -> NetworkRows:
         """The network up to the output node's net input."""
@@ -179,9 +179,12 @@ class ProductUnits(Network):
             raise InputError(f"product units need inputs that are not negative, but x[{row}, {column}] is")
         return numbers
 
+    def admits(self, x: Array) -> Any:
+        return (x >= 0).all(axis=(-2, -1))
+
     def first_inputs(self, arithmetic: Arithmetic, x: Array) -> Array:
         logarithm: Array = arithmetic.kernel(taylor_program(call("log", U), (U,), 0))(
-            np.ascontiguousarray(x.T)
+            np.ascontiguousarray(x.mT)
         )[0]
         return logarithm
 
@@ -219,6 +222,9 @@ class TiedNetwork(Model):
 
     def read_inputs(self, x: object) -> Numbers:
         return self.network.read_inputs(x)
+
+    def admits(self, x: Array) -> Any:
+        return self.network.admits(x)
 
     def change(self, arithmetic: Arithmetic) -> RowMap:
         """The map from the parameters to the network's weights."""

@@ -9,6 +9,7 @@ from sympy import Expr
 from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula, to_text
+from symcurv.models.bounds import read_bounds
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, summed_loss
 from symcurv.models.formulas import SystemRows
@@ -73,6 +74,7 @@ class Problem(Landscape):
         weight_decay: object = 0,
         *,
         loss: object = "squares",
+        bounds: object = None,
     ) -> None:
         if not isinstance(model, Model):
             raise InputError(f"the model must be a Model, MLP or ProductUnits; got {type(model).__name__}")
@@ -93,26 +95,40 @@ class Problem(Landscape):
         self.loss_function = read_loss(loss)
         self.is_sum_of_squares = isinstance(self.loss_function, Squares)
         self.has_decay = self.weight_decay != 0
+        self.bounds = read_bounds(bounds, self.parameters)
 
     @classmethod
     def from_residuals(
-        cls, residuals: Iterable[object], parameters: object = None, weight_decay: object = 0
+        cls,
+        residuals: Iterable[object],
+        parameters: object = None,
+        weight_decay: object = 0,
+        *,
+        bounds: object = None,
     ) -> "Problem":
         system = System(residuals, parameters)
         rows = len(system.formulas)
-        return cls(system, np.zeros((rows, 0)), np.zeros(rows), weight_decay=weight_decay)
+        return cls(system, np.zeros((rows, 0)), np.zeros(rows), weight_decay=weight_decay, bounds=bounds)
 
     def with_model(self, model: Model) -> "Problem":
-        """The same data, weights and weight decay, with another model."""
-        return Problem(model, self.x, self.y, self.sigma, self.weight_decay, loss=self.loss_function)
+        """The same data and options, with another model."""
+        return self._like(model, self.x, self.y, self.sigma, self.weight_decay)
+
+    def with_y(self, y: object) -> "Problem":
+        return self._like(self.model, self.x, y, self.sigma, self.weight_decay)
 
     def on_rows(self, rows: Array) -> "Problem":
         """The problem on some of its rows, with weight decay in proportion."""
         x, y = (column.rearranged(lambda array: array[rows]) for column in (self.x, self.y))
         sigma = None if self.sigma is None else self.sigma.rearranged(lambda array: array[rows])
-        return Problem(
-            self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows, loss=self.loss_function
-        )
+        return self._like(self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows)
+
+    def holding(self, values: dict[str, Any]) -> "Problem":
+        return self.with_model(self.model.substitute(values))
+
+    def _like(self, model: Model, x: object, y: object, sigma: object, weight_decay: object) -> "Problem":
+        bounds = None if self.bounds is None else self.bounds.on(model.parameters)
+        return Problem(model, x, y, sigma, weight_decay, loss=self.loss_function, bounds=bounds)
 
     def _column(self, values: object, name: str) -> Numbers:
         numbers = Numbers.measured(values, name)
@@ -179,9 +195,19 @@ def _rows(column: Numbers | None, start: int, count: int, arithmetic: Arithmetic
 class Objective(Landscape):
     """Any smooth scalar formula. It goes wherever residuals are not needed."""
 
-    def __init__(self, formula: str | Expr, parameters: object = None) -> None:
+    def __init__(
+        self, formula: str | Expr | Formula, parameters: object = None, *, bounds: object = None
+    ) -> None:
         self.formula = read_formula(formula)
         super().__init__(read_parameters([self.formula], parameters, ()))
+        self.bounds = read_bounds(bounds, self.parameters)
+
+    def holding(self, values: dict[str, Any]) -> "Objective":
+        formula = self.formula.substitute(
+            {name: read_formula(exact(value)) for name, value in values.items()}
+        )
+        others = tuple(name for name in self.parameters if name not in values)
+        return Objective(formula, others, bounds=None if self.bounds is None else self.bounds.on(others))
 
     @property
     def expression(self) -> Expr:

@@ -19,6 +19,7 @@ _HAVE_NO_SCALE = ("log", "is_zero", "zero_power", "defined")
 
 
 def sample(rows: Array) -> Array:
+    """Evenly spaced entries along the first axis."""
     return rows[:: -(-len(rows) // SAMPLE_ROWS)]
 
 
@@ -72,21 +73,24 @@ def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
     That is in the root mean square over the rows x. It is inf for a parameter in no such argument.
     """
     if isinstance(source, Network):
-        slopes = np.ones(len(theta))
-        slopes[source.layers[-1].span] = not source.final.is_linear
+        slopes = np.ones(theta.shape)
+        slopes[..., source.layers[-1].span] = not source.final.is_linear
         if len(source.layers) > 1 or not source.final.is_linear:
             first = np.nan_to_num(source.first_inputs(FLOAT64, x), neginf=0.0)
-            source.layers[0].weights(slopes)[:] = root_mean_square(first)
+            source.layers[0].weights(slopes)[:] = root_mean_square(first)[..., None, :]
         return 1 / slopes
     if isinstance(source, TiedNetwork):
         change = source.change(FLOAT64).expand(theta, 1)
-        return np.asarray(1 / (np.abs(change.slopes) / reach(source.network, x, change.values)).max(axis=1))
+        weights = reach(source.network, x, change.values)[..., None, :]
+        return np.asarray(1 / (np.abs(change.slopes) / weights).max(axis=-1))
     derivation = source if isinstance(source, Derivation) else source.derivation
     owners, staged = _argument_slopes(derivation)
-    slopes = np.zeros(len(theta))
+    slopes = np.zeros(theta.shape[::-1])
     if owners:
-        np.fmax.at(slopes, owners, root_mean_square(FormulaRows(derivation, FLOAT64, x).table(staged, theta)))
-    return 1 / slopes
+        sizes = root_mean_square(FormulaRows(derivation, FLOAT64, x).table(staged, theta))
+        for owner, size in zip(owners, sizes, strict=True):
+            slopes[owner] = np.fmax(slopes[owner], size)
+    return 1 / slopes.T
 
 
 @lru_cache(maxsize=128)

@@ -1,9 +1,12 @@
-"""Descent: one loop over a batch of starts, and a step rule for each method."""
+"""Descent: one loop over a batch of starts, a method that moves them, and one diagnosis."""
 
-from symcurv.solvers.fits import Fit
-from symcurv.solvers.front import fit, multistart
-from symcurv.solvers.growth import grow
-from symcurv.solvers.methods import METHODS
-from symcurv.solvers.result import Stop, Trace
+from symcurv.solvers.api import fit, multistart
+from symcurv.solvers.many.api import fit_many
+from symcurv.solvers.many.fits import Fits
+from symcurv.solvers.methods.registry import METHODS
+from symcurv.solvers.networks.grow import grow
+from symcurv.solvers.result import Fit
+from symcurv.solvers.stops import Stop
+from symcurv.solvers.traces import Trace
 
-__all__ = ["METHODS", "Fit", "Stop", "Trace", "fit", "grow", "multistart"]
+__all__ = ["METHODS", "Fit", "Fits", "Stop", "Trace", "fit", "fit_many", "grow", "multistart"]

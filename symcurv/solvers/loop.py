@@ -1,76 +1,67 @@
-"""The one descent loop. It sweeps a batch of starts with a rule, and drops each start as it finishes."""
+"""The one descent loop. It advances a batch of starts by a method, and drops each as it finishes."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from symcurv.arithmetic import FLOAT64
-from symcurv.solvers.diagnosis import diagnose
-from symcurv.solvers.endings import leading, out_of_sweeps
-from symcurv.solvers.fits import Fit
-from symcurv.solvers.history import History
-from symcurv.solvers.result import Ending, Floats, Stop
-from symcurv.solvers.rule import Batch, Finished, Rule
-from symcurv.solvers.scales import scales
+from symcurv.solvers.descents import Descents
+from symcurv.solvers.rule import Method
+from symcurv.solvers.steps.batches import Each, every, some
+from symcurv.solvers.stops import Floats
+from symcurv.solvers.traces import History
 
-LEVEL = 1e-6  # the relative change in E over one scale of a parameter
+OnFinish = Callable[[int], object] | None
+"""It is told how many starts have just ended."""
 
 
-def descend(rule: Rule, starts: Floats, on_finish: Callable[[int], object] | None = None) -> list[Fit]:
-    """One fit for each row of `starts`. `on_finish` is told how many starts have just ended."""
-    options = rule.options
-    limit = rule.default_sweeps if options.max_sweeps is None else options.max_sweeps
-    fits: dict[int, Fit] = {}
-    with FLOAT64.working():
-        batch = rule.begin(starts)
-        history = History(rule.landscape, options, batch)
-        while history.running:
-            before = batch.theta
-            finished = _sweep(rule, starts, batch, history, limit)
-            if not finished:
-                continue
-            for row, ending in finished.items():
-                moved = bool((batch.theta[row] != before[row]).any())
-                number = history.running[row]
-                fits[number] = _fit(rule, starts[number].copy(), batch, row, ending, history, moved)
-            kept = np.ones(len(before), dtype=bool)
-            kept[list(finished)] = False
-            batch = batch.rows(kept)
-            history.keep(kept)
-            if on_finish is not None:
-                on_finish(len(finished))
-    return [fits[start] for start in range(len(starts))]
+def descend(method: Method, starts: Floats, history: History | None, on_finish: OnFinish = None) -> Descents:
+    """A descent from each row of `starts`, and why it ended."""
+    descents, members = Descents.at(starts, history), np.arange(len(starts))
+    run(method, descents, members, on_finish)
+    explain(method, descents, members)
+    return descents
 
 
-def _sweep(rule: Rule, starts: Floats, batch: Batch, history: History, limit: int) -> Finished:
-    finished: dict[int, Ending | None]
-    if history.sweeps == limit:
-        rows = zip(starts[history.running], batch.theta, batch.loss.tolist(), batch.gradient, strict=True)
-        finished = {row: _at_limit(rule, limit, *point) for row, point in enumerate(rows)}
+def explain(method: Method, descents: Descents, members: Each) -> None:
+    for member in members[~descents.is_explained[members]].tolist():
+        descents.explain(member, method.on(method.ensemble.alone(member)).explain(descents, member))
+
+
+def run(method: Method, descents: Descents, members: Each, on_finish: OnFinish = None) -> None:
+    """Carries these members on from where they are, until they finish or their sweeps run out."""
+    if method.vectorised and len(members) > 1:
+        _run_together(method, descents, members, on_finish)
     else:
-        finished = dict(rule.sweep(batch))
-    history.record(batch)
-    if tolerance := rule.options.gradient_tolerance:
-        level = np.flatnonzero(np.abs(batch.gradient).max(axis=1) < tolerance)
-        return {**dict.fromkeys(level.tolist()), **finished}
-    return finished
+        for member in members:
+            _run_together(method.on(method.ensemble.alone(member)), descents, member[None], on_finish)
 
 
-def _at_limit(rule: Rule, limit: int, start: Floats, theta: Floats, loss: float, gradient: Floats) -> Ending:
-    """The last sweep may have arrived. The diagnosis is dear, so it is only asked where E is level."""
-    slopes = gradient * scales(rule.guesses, theta)
-    is_level = np.abs(slopes).max() <= LEVEL * abs(loss) or abs(loss) ** 0.5 < LEVEL**2 * rule.rounding.size
-    if is_level and (ending := diagnose(rule, start, theta, loss, gradient)).stop == Stop.CONVERGED:
-        return ending
-    return out_of_sweeps(limit, leading(rule.landscape.parameters, slopes))
-
-
-def _fit(
-    rule: Rule, start: Floats, batch: Batch, row: int, ending: Ending | None, history: History, moved: bool
-) -> Fit:
-    theta, loss = batch.theta[row].copy(), float(batch.loss[row])
-    ending = ending or diagnose(rule, start, theta, loss, batch.gradient[row])
-    sweeps = history.sweeps if moved else history.sweeps - 1  # a last sweep that went nowhere does not count
-    return Fit(
-        rule.landscape, start, theta, loss, ending, sweeps, rule.options.method, history.trace(row, sweeps)
-    )
+def _run_together(method: Method, descents: Descents, members: Each, on_finish: OnFinish) -> None:
+    room, tolerance = method.most_sweeps - descents.sweeps[members], method.options.gradient_tolerance
+    if (safe := room.min()) <= 0:
+        spent, members = members[room <= 0], members[room > 0]
+        descents.loss[spent] = method.ensemble.loss(descents.theta[spent].T, spent)
+        if on_finish is not None:
+            on_finish(len(spent))
+    state, count = method.begin(descents.theta[members], members) if len(members) else None, 0
+    while state is not None:
+        is_over = state.is_finished
+        if count >= safe:
+            is_over = is_over | (descents.sweeps[state.member] >= method.most_sweeps)
+        if tolerance and count:
+            is_over = is_over | (np.abs(state.gradient).max(axis=-1, initial=0) < tolerance)
+        if some(is_over):
+            method.finish(state if every(is_over) else state.rows(is_over), descents)
+            if on_finish is not None:
+                on_finish(int(is_over.sum()))
+            if every(is_over):
+                return
+            state = state.rows(~is_over)
+        count += 1
+        state = method.advance(state, count)
+        if every(moved := state.has_moved):
+            descents.advance(state.member, state.theta, state.loss, state.gradient)
+        elif some(moved):
+            descents.advance(
+                state.member[moved], state.theta[moved], state.loss[moved], state.gradient[moved]
+            )

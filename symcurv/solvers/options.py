@@ -1,8 +1,9 @@
 """The choices that shape a descent, checked once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from math import inf
 from numbers import Real
+from typing import Any
 
 from symcurv.errors import InputError, quoted
 from symcurv.limits import whole_number
@@ -32,3 +33,10 @@ class Options:
         tolerance: object = self.gradient_tolerance
         if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < inf):
             raise InputError(f"gradient_tolerance must be a number, at least 0; got {quoted(tolerance)}")
+
+
+def read_options(given: dict[str, Any]) -> Options:
+    known = [option.name for option in fields(Options)]
+    if unknown := sorted(given.keys() - known):
+        raise InputError(f"unknown option {quoted(unknown[0])}; the options are {', '.join(known)}")
+    return Options(**given)

@@ -1,84 +1,87 @@
-"""Many starts on many workers, with the same bits whatever their number.
+"""Many batches on many workers, with the same bits whatever their number.
 
-BLAS can round differently when a batch holds other rows, or runs on more threads. So the starts are cut into
-groups by a rule that does not know the number of workers, and every group runs on one BLAS thread.
+BLAS can round differently when a batch holds other rows, or runs on more threads. So the work is cut into
+batches by rules that do not know the number of workers, and every batch runs on one BLAS thread.
 """
 
 import pickle
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from math import ceil
 from typing import Any
 
-import numpy as np
-
-from symcurv.models import Landscape
-from symcurv.solvers.fits import Fit
-from symcurv.solvers.options import Options
-from symcurv.solvers.result import Floats
-from symcurv.solvers.rule import Rule
-from symcurv.solvers.search import solve
+from symcurv.arithmetic import FLOAT64
+from symcurv.errors import InputError, quoted
+from symcurv.limits import whole_number
 from symcurv.threads import one_blas_thread
 
 Progress = Callable[[int, int], object]
-"""Called with the number of starts that have finished, and the number of starts."""
+"""Called with the number of descents that have finished, and their total."""
 
-GROUP_WORK = 10**6  # rows × parameters² of a group: by then NumPy's cost per call no longer matters
-LARGEST_GROUP = 64
-UNBATCHED_GROUPS = 32  # enough to balance, few enough that sending them costs little
-
-
-def run_starts(rule: Rule, starts: Floats, jobs: int | None, progress: Progress | None) -> list[Fit]:
-    import joblib
-
-    finished = 0
-
-    def advance(count: int) -> None:
-        nonlocal finished
-        finished += count
-        if progress is not None:
-            progress(finished, len(starts))
-
-    groups = np.array_split(starts, _group_count(rule, len(starts)))
-    with one_blas_thread():
-        if joblib.effective_n_jobs(jobs) == 1:
-            return [fit for group in groups for fit in solve(rule, group, advance)]
-        fits: dict[int, list[Fit]] = {}
-        for number, group_fits in _spread(rule, groups, jobs):
-            fits[number] = [replace(fit, problem=rule.landscape) for fit in group_fits]  # not a copy each
-            advance(len(group_fits))
-    return [fit for number in sorted(fits) for fit in fits[number]]
+Task = tuple[tuple[Any, ...], int]
+"""The arguments of one batch, and how many descents it holds."""
 
 
-def _group_count(rule: Rule, starts: int) -> int:
-    if not rule.vectorised:
-        return min(starts, UNBATCHED_GROUPS)
-    work = getattr(rule.landscape, "rows", 1) * len(rule.landscape.parameters) ** 2
-    size = min(max(GROUP_WORK // work, 1), LARGEST_GROUP)
-    return min(starts, 2 * ceil(starts / (2 * size)))  # even, so that two workers get equal shares
+class Workers:
+    def __init__(self, jobs: int | None, progress: Progress | None) -> None:
+        self._jobs = jobs if jobs is None or jobs == -1 else whole_number("jobs", jobs, 1)
+        if progress is not None and not callable(progress):
+            raise InputError(f"progress must be a function of (finished, total); got {quoted(progress)}")
+        self._progress = progress
+
+    def run(
+        self, work: Callable[..., Any], shared: object, tasks: Iterable[Task], total: int
+    ) -> Iterator[tuple[int, Any]]:
+        """Each task's number and work(shared, on_finish, *arguments), as they finish.
+
+        On Ctrl-C, joblib ends its worker processes.
+        """
+        finished = reported = 0
+
+        def report(count: int) -> None:
+            nonlocal reported
+            if self._progress is not None and count > reported:
+                self._progress(reported := count, total)
+
+        if self._is_serial:
+            on_finish = None if self._progress is None else lambda count: report(reported + count)
+            done = (_run(work, shared, on_finish, number, *task) for number, task in enumerate(tasks))
+        else:
+            done = self._spread(work, pickle.dumps(shared), tasks)
+        for number, count, result in done:
+            report(finished := finished + count)
+            yield number, result
+
+    @property
+    def _is_serial(self) -> bool:
+        if self._jobs == 1:  # importing joblib takes as long as a thousand small fits
+            return True
+        import joblib
+
+        return bool(joblib.effective_n_jobs(self._jobs) == 1)
+
+    def _spread(self, work: Callable[..., Any], shared: bytes, tasks: Iterable[Task]) -> Any:
+        from joblib import Parallel, delayed
+        from joblib.parallel import get_active_backend
+
+        streams = get_active_backend()[0].supports_return_generator
+        workers = Parallel(
+            n_jobs=self._jobs, batch_size=1, return_as="generator_unordered" if streams else "list"
+        )
+        return workers(delayed(_run)(work, shared, None, number, *task) for number, task in enumerate(tasks))
 
 
-def _spread(rule: Rule, groups: list[Floats], jobs: int | None) -> Any:
-    """Each group's number and fits, as they finish. On Ctrl-C, joblib ends its worker processes."""
-    from joblib import Parallel, delayed
-    from joblib.parallel import get_active_backend
-
-    streams = get_active_backend()[0].supports_return_generator
-    workers = Parallel(n_jobs=jobs, batch_size=1, return_as="generator_unordered" if streams else "list")
-    task = type(rule), pickle.dumps(rule.landscape), rule.options
-    return workers(delayed(_run_group)(*task, number, group) for number, group in enumerate(groups))
-
-
-def _run_group(
-    method: type[Rule], landscape: bytes, options: Options, number: int, starts: Floats
-) -> tuple[int, list[Fit]]:
-    with one_blas_thread():
-        return number, solve(method(_unpickled(landscape), options), np.array(starts))
+def _run(
+    work: Callable[..., Any], shared: object, on_finish: Any, number: int, arguments: Any, count: int
+) -> tuple[int, int, Any]:
+    with one_blas_thread(), FLOAT64.working():
+        return (
+            number,
+            count,
+            work(_unpickled(shared) if isinstance(shared, bytes) else shared, on_finish, *arguments),
+        )
 
 
 @lru_cache(maxsize=1)
-def _unpickled(landscape: bytes) -> Landscape:
-    """A worker derives and compiles a problem once, not once for each group."""
-    loaded: Landscape = pickle.loads(landscape)
-    return loaded
+def _unpickled(shared: bytes) -> object:
+    """A worker derives and compiles a problem once, not once for each batch."""
+    return pickle.loads(shared)

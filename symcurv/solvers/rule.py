@@ -1,95 +1,130 @@
 """The contract between the loop and a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symcurv.arithmetic import FLOAT64
-from symcurv.models import Landscape
-from symcurv.solvers.guesses import Guesses
+from symcurv.solvers.descents import Descents
+from symcurv.solvers.diagnosis.classify import at_sweep_limit, classify
+from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
 from symcurv.solvers.options import Options
-from symcurv.solvers.result import Ending, Floats
-from symcurv.solvers.rounding import Rounding
+from symcurv.solvers.steps.batches import Each
+from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.steps.linear_algebra import finite
+from symcurv.solvers.steps.scaling import Scaling
+from symcurv.solvers.stops import Ending, Floats
 
-Finished = Mapping[int, Ending | None]
-"""The rows of a batch that end with this sweep. None leaves the reason to the loop's diagnosis."""
+Finished = NDArray[np.bool_]
+"""The rows of a batch that end with this sweep."""
+
+
+class Method(ABC):
+    """What the loop runs: a state for a batch of starts, and how it advances.
+
+    A state has `member`, `theta`, `loss`, `gradient`, `has_moved` and `is_finished`, and `rows(kept)`.
+    """
+
+    needs_squares: ClassVar[bool] = False
+    honours_bounds: ClassVar[bool] = False
+    dense: ClassVar[bool] = True  # forms n-by-n arrays
+    default_sweeps: ClassVar[int] = 5_000
+    vectorised: bool = True  # a sweep of many starts costs less than as many sweeps of one
+
+    def __init__(self, ensemble: Ensemble, options: Options) -> None:
+        self.ensemble, self.options, self.landscape = ensemble, options, ensemble.landscape
+        self.most_sweeps = self.default_sweeps if options.max_sweeps is None else options.max_sweeps
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return Scaling(self.ensemble)
+
+    def on(self, ensemble: Ensemble) -> Self:
+        return self if ensemble is self.ensemble else type(self)(ensemble, self.options)
+
+    @abstractmethod
+    def begin(self, theta: Floats, members: Each) -> Any:
+        """The state at these starts, one to a row."""
+
+    @abstractmethod
+    def advance(self, state: Any, count: int) -> Any:
+        """The state after its `count`-th step."""
+
+    def finish(self, state: Any, descents: Descents) -> None:
+        """Records where the members of the state have ended."""
+        descents.theta[state.member], descents.loss[state.member] = state.theta, state.loss
+
+    def explain(self, descents: Descents, member: int) -> Ending:
+        """Why one member ended, if `finish` could not say."""
+        near = self.neighbourhood(descents.start[member], descents.theta[member])
+        return at_sweep_limit(near) if descents.sweeps[member] >= self.most_sweeps else classify(near)
+
+    def neighbourhood(self, start: Floats, theta: Floats) -> Neighbourhood:
+        return Neighbourhood(self.scaling, start, theta.copy(), self.dense, self.options.seed)
 
 
 @dataclass(slots=True)
 class Batch:
     """The starts that are still descending, one per row of every array.
 
-    `memory` holds whatever else a rule keeps for each start; an object array can hold anything.
+    `memory` holds whatever else a rule keeps for each start.
     """
 
+    member: NDArray[np.intp]
     theta: Floats
     loss: Floats
     gradient: Floats
+    is_finished: Finished
     memory: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    @property
+    def has_moved(self) -> NDArray[np.bool_]:
+        return ~self.is_finished
 
     def rows(self, kept: NDArray[np.bool_]) -> "Batch":
         memory = {name: values[kept] for name, values in self.memory.items()}
-        return Batch(self.theta[kept], self.loss[kept], self.gradient[kept], memory)
+        points = self.theta[kept], self.loss[kept], self.gradient[kept]
+        return Batch(self.member[kept], *points, self.is_finished[kept], memory)
 
 
-class Rule(ABC):
-    """A method: how a batch of points moves in one sweep."""
+class Rule(Method):
+    """A method that says where a batch of points on one landscape moves in a sweep."""
 
-    needs_residuals: ClassVar[bool] = False
-    dense: ClassVar[bool] = True  # forms n-by-n arrays
-    vectorised: ClassVar[bool] = True  # a sweep of many starts costs less than as many sweeps of one
-    default_sweeps: ClassVar[int] = 5_000
+    def __init__(self, ensemble: Ensemble, options: Options) -> None:
+        super().__init__(ensemble, options)
+        self.ev = self.landscape.evaluator(FLOAT64)
+        self.vectorised = self.vectorised and ensemble.is_shared
 
-    def __init__(self, landscape: Landscape, options: Options) -> None:
-        self.landscape = landscape
-        self.options = options
-        self.ev = landscape.evaluator(FLOAT64)
-
-    @cached_property
-    def rounding(self) -> Rounding:
-        return Rounding.of(self.landscape)
-
-    @cached_property
-    def guesses(self) -> Guesses:
-        return Guesses(self.landscape)
-
-    def promise(self, theta: Floats) -> float:
-        """E as a descent from theta would first see it; inf where no descent is possible."""
-        loss = float(self.ev.loss(theta))
-        return loss if np.isfinite(loss) else np.inf
-
-    def begin(self, theta: Floats) -> Batch:
-        """The batch at the starts, with the rule's memory."""
-        batch = Batch(theta, self.ev.loss(theta), np.empty_like(theta))
+    def begin(self, theta: Floats, members: Each) -> Batch:
+        batch = Batch(members, theta, self.ev.loss(theta), np.empty_like(theta), members < 0)
         self.differentiate(batch)
         return batch
 
+    def advance(self, state: Batch, count: int) -> Batch:
+        state.is_finished = self.sweep(state)
+        return state
+
     @abstractmethod
     def sweep(self, batch: Batch) -> Finished:
-        """Move the batch, and bring its loss and gradient up to date.
-
-        The loop keeps the old `theta` and `loss`: replace these arrays, do not write into them.
-        """
+        """Ends by calling `move`. The history keeps the old arrays: replace them, do not write into them."""
 
     def differentiate(self, batch: Batch) -> None:
-        """Store the derivatives that the next sweep needs."""
+        """Stores the derivatives that the next sweep needs."""
         batch.gradient = self.ev.gradient(batch.theta)
 
     def move(self, batch: Batch, theta: Floats, loss: Floats) -> Finished:
-        """Go to points whose loss is known. A start whose loss has not fallen stays, and is finished."""
+        """Goes to points whose loss is known. A start whose loss has not fallen stays, and is finished."""
         fell = loss < batch.loss
-        stuck = np.flatnonzero(~fell).tolist()
-        if stuck:
+        if not fell.all():
             theta, loss = np.where(fell[:, None], theta, batch.theta), np.where(fell, loss, batch.loss)
         batch.theta, batch.loss = theta, loss
-        if len(stuck) < len(fell):
+        if fell.any():
             self.differentiate(batch)
-        return dict.fromkeys(stuck)
+        return ~fell
 
 
 class HessianRule(Rule):
@@ -98,9 +133,3 @@ class HessianRule(Rule):
     def differentiate(self, batch: Batch) -> None:
         _, batch.gradient, hessian = self.ev.derivatives(batch.theta)
         batch.memory["hessian"] = finite(hessian)
-
-
-def finite(values: Floats) -> Floats:
-    """The values with 0 for any that are not finite. LAPACK refuses those, and the diagnosis reports them."""
-    usable = np.isfinite(values)
-    return values if usable.all() else np.where(usable, values, 0.0)

@@ -49,7 +49,9 @@ def test_only_squares_have_residuals():
         sc.Problem(sc.Model("a*x"), X, Y, loss="cosh(f - y)").jacobian([1])
 
 
-@pytest.mark.parametrize(("loss", "cause"), [("huber", "names huber"), ("y^2", "depend on f"), (2, "formula in f and y")])
+@pytest.mark.parametrize(
+    ("loss", "cause"), [("huber", "names huber"), ("y^2", "depend on f"), (2, "formula in f and y")]
+)
 def test_a_bad_loss_is_refused(loss, cause):
     with pytest.raises(sc.InputError, match=cause):
         sc.Problem(sc.Model("a*x"), X, Y, loss=loss)

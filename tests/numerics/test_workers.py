@@ -5,16 +5,14 @@ import sys
 import joblib
 import pytest
 
-from symcurv.numerics._runs import Descents, Variant, descend
+from symcurv.numerics._runs import Runs, Variant, descend
 from symcurv.reports.experiments import Settings
 from symcurv.theory import examples
 
 
 def final_weights(jobs):
     data = examples.data_1(seed=0)
-    batches = [
-        Descents(data.problem, data.starts(3), Variant(method), 20) for method in ("evd3", "bp", "bpq")
-    ]
+    batches = [Runs(data.problem, data.starts(3), Variant(method), 20) for method in ("evd3", "bp", "bpq")]
     shares = []
     found = descend(Settings(jobs=jobs, advance=shares.append), batches)
     assert sum(shares) == pytest.approx(1)

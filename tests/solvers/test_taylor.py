@@ -5,7 +5,7 @@ import pytest
 
 import symcurv as sc
 from symcurv.arithmetic import FLOAT64
-from symcurv.solvers.taylor import taylor_length
+from symcurv.solvers.methods.taylor import taylor_length
 from symcurv.theory import examples
 
 BOWL = "(p + v - 2)^2 + 10*(p - v - 1)^2"  # eigenvectors (1, 1) and (1, -1); minimiser (1.5, 0.5)

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from symcurv.arithmetic import FLOAT64
-from symcurv.solvers.curvature import krylov_space
-from symcurv.solvers.trust_cg import truncated_cg
-from symcurv.solvers.trust_dogleg import dogleg
-from symcurv.solvers.trust_eigen import bordered
-from symcurv.solvers.trust_exact import exact
-from symcurv.solvers.trust_lanczos import in_growing_space
+from symcurv.solvers.methods.trust_cg import truncated_cg
+from symcurv.solvers.methods.trust_dogleg import dogleg
+from symcurv.solvers.methods.trust_eigen import bordered
+from symcurv.solvers.methods.trust_lanczos import exact, in_growing_space
+from symcurv.solvers.steps.curvature import krylov_space
 
 KINDS = ["definite", "singular", "indefinite", "hard", "nearly hard", "double hard", "saddle", "exactly hard"]
 

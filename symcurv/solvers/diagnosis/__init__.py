@@ -1,0 +1,1 @@
+"""Why a descent ended: the same test for every method."""

@@ -1,0 +1,90 @@
+"""Ways down that the Hessian does not show, at a point where it is singular.
+
+The probe. Along θ + tu + t²v with u in the kernel, E changes by ∇³E[u, u, u]t³/6 + O(t⁴), and the quartic
+coefficient is least for v = -H⁺∇³E[u, u, ·]/2. Straight lines are not enough: all of them rise from the
+origin of Peano's surface. The kernel's axes and random mixtures of them are tried, in both directions.
+
+The slide. Where two terms overlap, their amplitudes can trade with no change in E, and whether the terms gain
+by parting depends on the amplitudes' signs (Mizutani and Dreyfus, Theorem 5). So the point slides to each
+pattern of signs, and looks for a way down from there.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from symcurv.arithmetic.float64 import norm
+from symcurv.models import Problem
+from symcurv.models.structure import amplitudes
+from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
+from symcurv.solvers.steps.linear_algebra import finite
+from symcurv.solvers.steps.qr import reduced
+from symcurv.solvers.stops import Floats
+
+KERNEL = 1e-10  # of the largest curvature
+FEEBLE = 1e-3  # in scales: the distance within which the cubic term overtakes the quadratic
+MOST_MIXTURES = 48
+DIFFERENCE = 1e-4  # in scales; the gradient's second difference then has half the digits
+TIMES = np.outer([1, -1], 2.0 ** -np.array([1, 2, 3, 5, 7, 10])).ravel()
+JUDGED = 2  # the time at which directions are compared
+SPREADS = (0.6, 0.4, 0.25, 0.15, 0.1, 0.05)  # of each round of directions about the best of the last
+SMALL = 40  # parameters. A larger problem gets one round.
+OVERLAPPING = 1e-7  # the least singular value of the amplitudes' unit columns
+
+
+def probe(near: Neighbourhood) -> Floats | None:
+    """A lower point along the Hessian's kernel, if there is a kernel and one is found."""
+    flat, inverse = _kernel(near)
+    if not len(flat):
+        return None
+    rng = np.random.default_rng(near.seed)
+    count = 0 if len(flat) == 1 else min(4 * len(flat) ** 2, MOST_MIXTURES)
+    mixtures = np.concatenate([np.eye(len(flat))[:MOST_MIXTURES], rng.normal(size=(count, len(flat)))])
+    for spread in SPREADS if count and len(near.theta) <= SMALL else SPREADS[:1]:
+        mixtures /= norm(mixtures)[:, None]
+        points = _curves(near, mixtures @ flat, inverse)
+        if (lower := near.lowest_of(points)) is not None:
+            return lower
+        # The directions that lead down can form a narrow cone, which lies beside those that rise least.
+        best = mixtures[np.argsort(near.ev.loss(points[JUDGED]))[: count // 4]].repeat(4, axis=0)
+        mixtures = best + spread / len(flat) ** 0.5 * rng.normal(size=best.shape)
+    return None
+
+
+def _kernel(near: Neighbourhood) -> tuple[Floats, Floats]:
+    """Rows of length 1 in scales, along which the quadratic model says little or nothing; and H⁺."""
+    assert near.hessian is not None
+    values, columns = np.linalg.eigh(finite(near.hessian * near.scale * near.scale[:, None]))
+    axes = columns.T * near.scale
+    flat = values < max(KERNEL * values[-1], 2 * near.noise)
+    if not flat[0]:  # a run towards the inflection of a³ stops just short of it
+        series = near.ev.series([near.theta, axes[0]], 4)
+        flat[0] = series[2] < FEEBLE * max(abs(series[3]), FEEBLE * abs(series[4]))
+    return axes[flat], axes[~flat].T / values[~flat] @ axes[~flat]
+
+
+def _curves(near: Neighbourhood, u: Floats, inverse: Floats) -> Floats:
+    """θ + tu + t²v, as (times, directions, n)."""
+    ahead, behind = near.ev.gradient(near.theta + DIFFERENCE * np.array([u, -u]))
+    v = -finite(ahead + behind - 2 * near.gradient) / DIFFERENCE**2 @ inverse / 2
+    t = TIMES[:, None, None]
+    return np.asarray(near.theta + t * u + t * t * v)
+
+
+def slides(near: Neighbourhood) -> Iterator[Floats]:
+    """Points with the same E, between and beyond those at which an amplitude vanishes."""
+    problem = near.landscape
+    chosen = amplitudes(problem.model) if isinstance(problem, Problem) and problem.is_sum_of_squares else []
+    if len(chosen) < 2:
+        return
+    columns = reduced(near.ev, near.theta)[0][:, chosen]
+    lengths = norm(columns.T)
+    _, singular, axes = np.linalg.svd(finite(columns / lengths), full_matrices=False)
+    for axis in axes[singular < OVERLAPPING]:
+        trade = np.zeros(len(near.theta))
+        trade[chosen] = finite(np.where(np.abs(axis) > OVERLAPPING**0.5, axis, 0.0) / lengths)
+        zeros = np.unique(-near.theta[trade != 0] / trade[trade != 0])
+        if len(zeros) > 1:
+            span = zeros[-1] - zeros[0]
+            for t in (zeros[0] - span, *(zeros[:-1] + zeros[1:]) / 2, zeros[-1] + span):
+                yield near.theta + t * trade

@@ -1,0 +1,1 @@
+"""One model on many data sets, fitted as one batch."""

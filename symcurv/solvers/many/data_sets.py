@@ -1,0 +1,80 @@
+"""An ensemble in which each member has a data set of its own."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symcurv.arithmetic import FLOAT64
+from symcurv.arithmetic.float64 import norm
+from symcurv.models import Evaluator, Problem
+from symcurv.models.evaluators import RowBlock
+from symcurv.solvers.steps.batches import Each
+from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.stops import Floats
+
+
+class Padded(NamedTuple):
+    """Data sets as arrays with a set to a row. A short one repeats its own rows, which get no weight."""
+
+    counts: NDArray[np.intp]
+    x: Floats  # (rows, inputs) if it is shared
+    y: Floats
+    sigma: Floats | None
+
+    def rows(self, sets: Any) -> "Padded":
+        x, sigma = (
+            self.x if self.x.ndim == 2 else self.x[sets],
+            None if self.sigma is None else self.sigma[sets],
+        )
+        return Padded(self.counts[sets], x, self.y[sets], sigma)
+
+
+class DataSets(Ensemble):
+    is_shared = False
+
+    def __init__(self, problem_of: Callable[..., Problem], data: Padded) -> None:
+        """`problem_of` takes x, y and sigma."""
+        self._problem_of, self._data, self._sets = problem_of, data, np.arange(len(data.y))
+        self._problem = self._problem_at(0)
+        super().__init__(self._problem)
+        self.rows = data.y.shape[1]
+        self._weight: Any = None if data.sigma is None else 1 / data.sigma
+        is_real = np.arange(self.rows) < data.counts[:, None]
+        if not is_real.all():
+            self._weight = is_real * (1.0 if self._weight is None else self._weight)
+        self._sizes = norm(data.y if self._weight is None else data.y * self._weight)
+        self._shared = self._problem.model.bind(FLOAT64, data.x) if data.x.ndim == 2 else None
+
+    def _problem_at(self, index: int) -> Problem:
+        count, x, y, sigma = self._data.rows(index)
+        return self._problem_of(x[:count], y[:count], None if sigma is None else sigma[:count])
+
+    def alone(self, member: int) -> Ensemble:
+        return Ensemble(self._problem_at(self._sets[member]))
+
+    def of(self, members: Each) -> Ensemble:
+        other = copy(self)
+        other._sets = self._sets[members]
+        return other
+
+    def evaluator(self, members: Each) -> Evaluator:
+        sets = self._sets[members]
+        model = self._shared or self._problem.model.bind(FLOAT64, self._data.x.take(sets, axis=0))
+        weight = None if self._weight is None else self._weight.take(sets, axis=0)
+        block = RowBlock(model, self._data.y.take(sets, axis=0), weight)
+        return self._problem.evaluator(FLOAT64).on_block(block)
+
+    def data_size(self, members: Each) -> Each:
+        return self._sizes[self._sets[members]]
+
+    def row_counts(self, members: Each) -> Each:
+        return self._data.counts[self._sets[members]]
+
+    def inputs(self, members: Each) -> Floats:
+        return self._data.x if self._data.x.ndim == 2 else self._data.x.take(self._sets[members], axis=0)
+
+    def output_size(self, members: Each) -> Each:
+        return norm(self._data.y[self._sets[members]]) / self.rows**0.5

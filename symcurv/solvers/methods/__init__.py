@@ -1,0 +1,1 @@
+"""The methods: each says how a batch of points moves."""

@@ -1,0 +1,1 @@
+"""What only a network allows: its nodes can be split, removed and replaced."""

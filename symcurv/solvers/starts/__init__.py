@@ -1,0 +1,1 @@
+"""Where descents begin: the starts that a user gives, and the search for others."""

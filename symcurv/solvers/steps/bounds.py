@@ -1,0 +1,53 @@
+"""Bounds in a trust-region step: an active set, and a projection.
+
+A parameter at a bound that the gradient presses it against is *held*: its scale is 0, so no step moves it. A
+step in the others that would leave the box is either clipped to it, or loses its parts that point out from a
+bound and is cut short at the first bound that it meets. The second is always downhill: the parts that it
+loses point uphill, since they were not held. Each is shortened to the model's minimum, and the better is
+tried.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from symcurv.models.bounds import Bounds
+from symcurv.solvers.steps.batches import Each, select, some
+from symcurv.solvers.steps.noise import EPSILON
+from symcurv.solvers.stops import Floats
+
+
+def held(bounds: Bounds, theta: Floats, gradient: Floats, searched: Any = slice(None)) -> Any:
+    """Which of the searched parameters are held. The gradient is by those alone."""
+    is_low, is_high = bounds.lower >= theta.T, bounds.upper <= theta.T
+    return (is_low.T[searched] & (gradient >= 0)) | (is_high.T[searched] & (gradient <= 0))
+
+
+def within(bounds: Bounds, theta: Floats, origin: Floats) -> Floats:
+    """θ in the box. A step from `origin` to a bound ends exactly on it, whatever its rounding."""
+    points, slack = theta.T, 4 * EPSILON * np.abs(theta - origin).T
+    points = np.where(points <= bounds.lower + slack, bounds.lower, points)
+    return np.where(points >= bounds.upper - slack, bounds.upper, points).T
+
+
+def feasible(
+    bounds: Bounds, theta: Floats, searched: Any, scale: Floats, model: Any, step: Floats, fall: Each
+) -> tuple[Floats, Each]:
+    """The step in the box, and its predicted fall."""
+    low, high = ((end - theta.T).T[searched] / scale for end in (bounds.lower, bounds.upper))
+    clipped = np.fmin(np.fmax(step, low), high)  # a held parameter's room may be 0/0
+    if not some(is_blocked := (clipped != step).any(axis=0)):
+        return step, fall
+    inward = np.where(clipped == 0, 0.0, step)
+    cut = inward * np.fmin.reduce(np.where(clipped != inward, clipped / inward, 1.0))
+    (cut, first), (clipped, second) = _shortened(model, cut), _shortened(model, clipped)
+    best = select(first > second, cut, clipped)
+    return select(is_blocked, best, step), select(is_blocked, np.maximum(first, second), fall)
+
+
+def _shortened(model: Any, step: Floats) -> tuple[Floats, Each]:
+    """The model's minimum between 0 and the step, along which the fall is t·slope - t²·curvature/2."""
+    whole, half = model.fall(step), model.fall(step / 2)
+    slope, curvature = 4 * half - whole, 8 * half - 4 * whole
+    t = select(curvature > abs(slope), np.maximum(slope / curvature, 0), 1.0)
+    return t * step, t * (slope - t * curvature / 2)

@@ -1,0 +1,87 @@
+"""The landscapes on which the members of a batch descend: one for all, or one model on many data sets."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symcurv.arithmetic import FLOAT64
+from symcurv.arithmetic.float64 import norm
+from symcurv.models import Evaluator, Landscape, Problem
+from symcurv.models.structure import root_mean_square, sample
+from symcurv.solvers.steps.batches import Each, mapped
+from symcurv.solvers.steps.noise import rounding_error
+from symcurv.solvers.stops import Floats
+
+ANY_MEMBER = np.intp(0)
+GROUP_SIZE = 2**17  # numbers in the Jacobians of the members evaluated together, which then stay in the cache
+
+
+class Ensemble:
+    """Every member has the same landscape. `ev` stands in for its evaluator, as one with other decay may."""
+
+    is_shared = True
+
+    def __init__(self, landscape: Landscape, ev: Evaluator | None = None) -> None:
+        self.landscape, self._ev = landscape, ev or landscape.evaluator(FLOAT64)
+        self.rows = landscape.rows if isinstance(landscape, Problem) else 1
+
+    def alone(self, member: int) -> "Ensemble":
+        """The ensemble of one member's own landscape."""
+        return self
+
+    def of(self, members: Each) -> "Ensemble":
+        """The ensemble whose i-th member has the landscape of members[i]."""
+        return self
+
+    def evaluator(self, members: Each) -> Evaluator:
+        return self._ev
+
+    def apply(self, function: Callable[[Evaluator, Floats], Any], theta: Floats, members: Each) -> Any:
+        """`function` takes θ as evaluators do, with the batch first, and returns it last, as it is here."""
+        if theta.ndim == 1:
+            return function(self._ev, theta)
+        group = max(1, GROUP_SIZE // (self.rows * (len(theta) + 1)))
+        count = -(-len(members) // group)
+        group = -(-len(members) // count)
+        parts = [
+            function(self.evaluator(members[i : i + group]), theta[:, i : i + group].T)
+            for i in range(0, len(members), group)
+        ]
+        return parts[0] if count == 1 else mapped(lambda *arrays: np.concatenate(arrays, axis=-1), *parts)
+
+    def loss(self, theta: Floats, members: Each) -> Each:
+        return self.apply(lambda ev, theta: ev.loss(theta), theta, members)
+
+    def data_size(self, members: Each) -> Each:
+        """|y/σ|, against which the residuals round. It is 0 for an objective."""
+        return self._data_size
+
+    def least_fall(self, loss: Each, members: Each = ANY_MEMBER) -> Each:
+        """A fall that is not worth an evaluation. It counts on the rows' errors to cancel, and errs low."""
+        return rounding_error(loss, self.data_size(members) / self.rows**0.5) / 8
+
+    def row_counts(self, members: Each) -> Each:
+        return self.rows
+
+    def inputs(self, members: Each) -> Floats:
+        """Enough rows of x to estimate a size from."""
+        if not isinstance(problem := self.landscape, Problem):
+            return np.zeros((1, 0))
+        return sample(problem.x.floats)[: None if problem.model.inputs else 1]
+
+    def output_size(self, members: Each) -> Each:
+        """The root mean square of y."""
+        problem = self.landscape
+        return root_mean_square(sample(problem.y.floats)) if isinstance(problem, Problem) else np.float64(0)
+
+    @cached_property
+    def _data_size(self) -> Each:
+        return norm(weighted_data(self.landscape))
+
+
+def weighted_data(problem: Landscape) -> Floats:
+    if not isinstance(problem, Problem):
+        return np.zeros(1)
+    return problem.y.floats if problem.sigma is None else problem.y.floats / problem.sigma.floats
