@@ -200,8 +200,8 @@ def gori_tesi(settings: Settings) -> Result:
     rank_findings, rank_table = ranks.near_the_stall()
     return Result(
         f"Targets are 0 and 1. Steepest descent has {PAPER_SWEEPS:,} sweeps. The paper names no method of "
-        f"negative curvature here; the trust regions that it recommends get {TRUST_SWEEPS}. Three data "
-        "have a gutter of local minima at E = 1/3 too, which a smaller first radius can lead to. A line search "
+        f"negative curvature here; the trust regions that it recommends get {TRUST_SWEEPS}. Three data have "
+        "a gutter of local minima at E = 1/3 too, to which a smaller first radius can lead. A line search "
         f"goes at most as far as Δθ. θ* needs targets inside (0, 1): {ranks.OFF} and {ranks.ON}. It gets "
         f"{ranks.PERTURBATIONS} normal perturbations (seed {ranks.SEED}). Unless marked float64, ranks are "
         f"read at {ranks.DIGITS} digits, counting eigenvalues above {ranks.NEGLIGIBLE:g} of the largest.",

@@ -20,7 +20,7 @@ from symcurv.certificates.evidence import (
     Vector,
     Verdict,
 )
-from symcurv.certificates.format import Document, require_size, write
+from symcurv.certificates.format import Document, require_supported, write
 from symcurv.certificates.search.elimination import rounded
 from symcurv.certificates.search.schedule import EvidenceSearch
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
@@ -82,7 +82,7 @@ def certify(
         raise InputError(f"certify needs a Problem or an Objective; got a {type(problem).__name__}")
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function of the stage's name, or None")
-    require_size(problem)
+    require_supported(problem)
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)
     near = Neighbourhood(problem, _read_theta(problem, theta))
     given = None if family is None else _read_family(family, near.size)

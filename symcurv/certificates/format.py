@@ -95,7 +95,7 @@ def read(text: str | bytes) -> Document:
         raise InputError(
             f"this problem belongs in a certificate of version {_version(problem)}, not {version}"
         )
-    require_size(problem)
+    require_supported(problem)
     reader = _EvidenceReader(problem.parameters)
     point, radius = reader.vector("point", point), _number("radius", radius)
     proposition = None if evidence is None else Proposition(point, radius, *reader.evidence(evidence))
@@ -104,7 +104,11 @@ def read(text: str | bytes) -> Document:
     )
 
 
-def require_size(problem: Landscape) -> None:
+def require_supported(problem: Landscape) -> None:
+    if problem.bounds is not None:
+        raise InputError("no rule is proved for bounds; certify the problem without them")
+    if isinstance(problem, Problem) and problem.model.outputs > 1:
+        raise InputError("no rule is proved for several outputs")
     whole_number(
         "the number of parameters of a certificate", len(problem.parameters), 1, limits.SPECTRUM_SIZE
     )

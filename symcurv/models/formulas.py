@@ -1,4 +1,4 @@
-"""One formula on rows of data, and a list of formulas with no data, as maps."""
+"""One formula, or several, on rows of data, as maps."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -39,9 +39,12 @@ class FormulaRows(RowMap):
         return _FormulaExpansion(self, self.table(self.derivation.staged(order), theta), theta.shape)
 
     def series(self, curve: Series, order: int) -> Series:
-        terms = [by_parameter(term) for term in curve]
-        series = self.derivation.series(self.arithmetic, terms, self._inputs, order)[:, 0]
-        return list(series if self._inputs else series.repeat(self._rows, axis=-1))
+        return list(self.series_table(curve, order)[:, 0])
+
+    def series_table(self, curve: Series, order: int) -> Array:
+        """(order + 1, formulas, ..., rows)."""
+        table = self.derivation.series(self.arithmetic, [*map(by_parameter, curve)], self._inputs, order)
+        return table if self._inputs else table.repeat(self._rows, axis=-1)
 
 
 class _FormulaExpansion(Expansion):
@@ -58,47 +61,48 @@ class _FormulaExpansion(Expansion):
 
 
 class SystemRows(RowMap):
-    """Each formula is a row."""
+    """Several formulas on each row of x or, with no x, on one row that has no inputs."""
 
-    def __init__(self, derivation: Derivation, arithmetic: Arithmetic) -> None:
+    def __init__(self, derivation: Derivation, arithmetic: Arithmetic, x: Array | None = None) -> None:
         self.derivation = derivation
         self.arithmetic = arithmetic
-        self._single_row = FormulaRows(derivation, arithmetic, arithmetic.full((1, 0), 0))
+        self._rows = FormulaRows(derivation, arithmetic, arithmetic.full((1, 0), 0) if x is None else x)
 
-    def _entries(self, theta: Array, order: int) -> Array:
-        return behind_batch(self._single_row.table(self.derivation.staged(order), theta))[..., 0]
+    def _table(self, theta: Array, order: int) -> Array:
+        return behind_batch(self._rows.table(self.derivation.staged(order), theta))
 
     def values(self, theta: Array) -> Array:
-        return self._entries(theta, 0)
+        return _row_by_row(self._table(theta, 0))
 
     def expand(self, theta: Array, order: int) -> Expansion:
-        return _SystemExpansion(self, self._entries(theta, order), theta.shape)
+        return _SystemExpansion(self, self._table(theta, order), theta.shape)
 
     def series(self, curve: Series, order: int) -> Series:
-        table = self.derivation.series(self.arithmetic, [by_parameter(term) for term in curve], [], order)
-        return [behind_batch(term)[..., 0] for term in table]
+        return [_row_by_row(behind_batch(term)) for term in self._rows.series_table(curve, order)]
+
+
+def _row_by_row(table: Array) -> Array:
+    """(..., outputs, rows) as (..., rows × outputs)."""
+    return table.mT.reshape(*table.shape[:-2], -1)
 
 
 class _SystemExpansion(Expansion):
-    def __init__(self, rows: SystemRows, entries: Array, shape: tuple[int, ...]) -> None:
+    def __init__(self, rows: SystemRows, table: Array, shape: tuple[int, ...]) -> None:
         self.arithmetic, self._derivation, self.shape = rows.arithmetic, rows.derivation, shape
-        count = len(rows.derivation.trees)
+        self._outputs = count = len(rows.derivation.trees)
         end = count + len(rows.derivation.first)
-        self.values, self._first, self._second = (
-            entries[..., :count],
-            entries[..., count:end],
-            entries[..., end:],
-        )
+        self.values = _row_by_row(table[..., :count, :])
+        self._first, self._second = table[..., count:end, :], table[..., end:, :]
 
     @cached_property
     def slopes(self) -> Array:
-        slopes = self.arithmetic.full((*self.shape, self.values.shape[-1]), 0)
+        slopes = self.arithmetic.full((*self.shape, self._outputs, self._first.shape[-1]), 0)
         formula, parameter = np.array(list(self._derivation.first), int).reshape(-1, 2).T
-        slopes[..., parameter, formula] = self._first
-        return slopes
+        slopes[..., parameter, formula, :] = self._first
+        return _row_by_row(slopes)
 
     def _add_curvature(self, w: Array, total: Array) -> None:
         place, formula, row, column = self._derivation.second_entries
-        terms = self._second[..., place] * w[..., formula]
+        by_output = w.reshape(*w.shape[:-1], -1, self._outputs).mT
         entries: Any = (..., row, column)
-        np.add.at(total, entries, terms)
+        np.add.at(total, entries, (self._second[..., place, :] * by_output[..., formula, :]).sum(axis=-1))

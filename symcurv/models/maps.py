@@ -1,7 +1,8 @@
-"""What an evaluator needs from a model: a smooth map from θ to one value f_d per row d.
+"""What an evaluator needs from a model: a smooth map from θ to values f_d.
 
-θ has shape (..., n), and leading axes are a batch. Rows are always the last axis. The inputs x that a model
-is bound to have shape (rows, inputs), or the batch's axes before those if each θ has data of its own.
+θ has shape (..., n), and leading axes are a batch. The last axis of the values runs over the rows and, within
+a row, over the model's outputs, as `y.ravel()` does. The inputs x that a model is bound to have shape (rows,
+inputs), after the batch's axes if each θ has data of its own.
 """
 
 from abc import ABC, abstractmethod

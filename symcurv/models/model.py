@@ -1,6 +1,6 @@
 """A model: a smooth function of inputs and parameters, written once."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, natural_order, read_formula, to_text
 from symcurv.models.derivation import Derivation, derive
-from symcurv.models.formulas import FormulaRows
+from symcurv.models.formulas import FormulaRows, SystemRows
 from symcurv.models.maps import RowMap
 from symcurv.models.names import labels_of, listed, read_names, read_parameters
 from symcurv.models.points import read_point
 
 
 class Model:
-    """A formula, as text or a SymPy expression.
+    """A formula, as text or a SymPy expression, or a list of them with one for each output.
 
     Without `inputs`, the input is x.
     Without `parameters`, they are the names that are not inputs, in natural order (b2 before b10).
@@ -31,18 +31,23 @@ class Model:
     _inputs_guessed = _parameters_guessed = False
 
     def __init__(
-        self, formula: str | Expr | Formula, inputs: object = None, parameters: object = None
+        self, formula: str | Expr | Formula | Sequence[Any], inputs: object = None, parameters: object = None
     ) -> None:
-        self._formula = read_formula(formula)
+        self._formulas = tuple(map(read_formula, formula if isinstance(formula, list | tuple) else [formula]))
+        self.outputs = len(self._formulas)
         self._inputs_guessed, self._parameters_guessed = inputs is None, parameters is None
         self.inputs = ("x",) if inputs is None else read_names(inputs, "inputs")
-        self.parameters = read_parameters([self._formula], parameters, self.inputs)
+        self.parameters = read_parameters(self._formulas, parameters, self.inputs)
         if self._parameters_guessed:
             self._refuse_mistaken_constant()
 
     def _refuse_mistaken_constant(self) -> None:
         """A formula that uses no input most likely has one among the names taken for parameters."""
-        if not self.inputs or len(self.parameters) == 1 or set(self.inputs) & set(self.formula.names):
+        if (
+            not self.inputs
+            or len(self.parameters) == 1
+            or any(set(self.inputs) & set(f.names) for f in self.formulas)
+        ):
             return
         likely = {name.casefold() for name in ("x", *self.inputs)}
         if self._inputs_guessed or any(name.casefold() in likely for name in self.parameters):
@@ -53,8 +58,14 @@ class Model:
             )
 
     @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return self._formulas
+
+    @property
     def formula(self) -> Formula:
-        return self._formula
+        if len(self.formulas) > 1:
+            raise InputError("the model has several formulas; see model.formulas")
+        return self.formulas[0]
 
     @property
     def expression(self) -> Expr:
@@ -62,13 +73,14 @@ class Model:
 
     @property
     def derivation(self) -> Derivation:
-        return derive((self.formula,), self.parameters, self.inputs)
+        return derive(self.formulas, self.parameters, self.inputs)
 
     def __call__(self, x: object, theta: object) -> Array:
-        """The model's values on the rows of x, in float64."""
+        """The model's values on the rows of x, in float64: (rows,), or (rows, outputs)."""
         point = read_point(theta, self.parameters, "theta").floats
         with FLOAT64.working():
-            return self.bind(FLOAT64, self.read_inputs(x).floats).values(point)
+            values = self.bind(FLOAT64, self.read_inputs(x).floats).values(point)
+        return values if self.outputs == 1 else values.reshape(-1, self.outputs)
 
     def substitute(self, values: Mapping[Any, object]) -> "Model":
         """Fixes or shares parameters: each becomes a number or a formula. New names become parameters."""
@@ -86,7 +98,7 @@ class Model:
         return self._substituted(formulas, (*kept, *natural_order(used.difference(kept))))
 
     def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> "Model":
-        return Model(self.formula.substitute(formulas), self.inputs, parameters)
+        return Model([formula.substitute(formulas) for formula in self.formulas], self.inputs, parameters)
 
     def read_inputs(self, x: object) -> Numbers:
         """x, checked, as (rows, inputs)."""
@@ -140,7 +152,7 @@ class Model:
                 )
 
     def bind(self, arithmetic: Arithmetic, x: Array) -> RowMap:
-        return FormulaRows(self.derivation, arithmetic, x)
+        return (FormulaRows if self.outputs == 1 else SystemRows)(self.derivation, arithmetic, x)
 
     def describe(self) -> dict[str, Any]:
         text = to_text(self.formula)
@@ -152,4 +164,6 @@ class Model:
         }
 
     def __repr__(self) -> str:
-        return f"Model({str(self.expression)!r}, inputs={[*self.inputs]}, parameters={[*self.parameters]})"
+        texts = [str(formula.expression) for formula in self.formulas]
+        shown = texts if self.outputs > 1 else texts[0]
+        return f"Model({shown!r}, inputs={[*self.inputs]}, parameters={[*self.parameters]})"

@@ -79,18 +79,18 @@ class Network(Model):
         if len(self.sizes) < 3:
             raise InputError("the network has no hidden layer")
         other = copy.copy(self)
-        other.__dict__.pop("_formula", None)
+        other.__dict__.pop("_formulas", None)
         other._lay_out((*self.sizes[:-2], limits.whole_number("the width", width, 1), 1))
         return other
 
     @cached_property
-    def _formula(self) -> Formula:  # type: ignore[override]
+    def _formulas(self) -> tuple[Formula]:  # type: ignore[override]
         builder = Builder()
         h = [builder.symbol(name) for name in self.inputs]
         theta = np.array([builder.symbol(name) for name in self.parameters], object)
         for layer in self.layers:
             h = [self._node(builder, layer, weights, h) for weights in layer.weights(theta)]
-        return builder.finish(h[0])
+        return (builder.finish(h[0]),)
 
     def _node(self, builder: Builder, layer: Layer, weights: Array, h: list[sympy.Expr]) -> sympy.Expr:
         u = sympy.Add(
@@ -210,8 +210,8 @@ class TiedNetwork(Model):
         )
 
     @cached_property
-    def _formula(self) -> Formula:  # type: ignore[override]
-        return self.network.formula.substitute(self.values)
+    def _formulas(self) -> tuple[Formula]:  # type: ignore[override]
+        return (self.network.formula.substitute(self.values),)
 
     def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> Model:
         weights = zip(self.network.parameters, self.weights, strict=True)

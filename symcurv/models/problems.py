@@ -29,18 +29,10 @@ class System(Model):
     def __init__(self, formulas: Iterable[object], parameters: object) -> None:
         if isinstance(formulas, str) or not (isinstance(formulas, Iterable) or hasattr(formulas, "tolist")):
             raise InputError(f"the residuals must be a list of formulas; got {quoted(formulas)}")
-        self.formulas = tuple(read_formula(formula) for formula in formulas)
+        self._formulas = tuple(read_formula(formula) for formula in formulas)
         if not self.formulas:
             raise InputError("the list of residuals is empty")
         self.inputs, self.parameters = (), read_parameters(self.formulas, parameters, ())
-
-    @property
-    def formula(self) -> Formula:
-        raise InputError("a system of residuals has one formula per row; see model.formulas")
-
-    @property
-    def derivation(self) -> Derivation:
-        return derive(self.formulas, self.parameters, ())
 
     def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> Model:
         return System([formula.substitute(formulas) for formula in self.formulas], parameters)
@@ -123,6 +115,11 @@ class Problem(Landscape):
         sigma = None if self.sigma is None else self.sigma.rearranged(lambda array: array[rows])
         return self._like(self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows)
 
+    def rows_of(self, flags: Any) -> list[int]:
+        """The rows of data that have a flag set, among flags for each residual or each entry of J."""
+        rows: list[int] = np.flatnonzero(flags.reshape(self.rows, -1).any(axis=1)).tolist()
+        return rows
+
     def holding(self, values: dict[str, Any]) -> "Problem":
         return self.with_model(self.model.substitute(values))
 
@@ -132,21 +129,26 @@ class Problem(Landscape):
 
     def _column(self, values: object, name: str) -> Numbers:
         numbers = Numbers.measured(values, name)
-        if numbers.shape not in ((self.rows,), (self.rows, 1)):
+        if numbers.shape not in (self._shape, (self.rows, self.model.outputs)):
+            each = "row of x" if self.model.outputs == 1 else "row of x and output"
             raise InputError(
-                f"{name} must have shape ({self.rows},), one value per row of x; got {numbers.shape}"
+                f"{name} must have shape {self._shape}, one value per {each}; got {numbers.shape}"
             )
         numbers.check()
-        return numbers.rearranged(np.ravel)
+        return numbers.rearranged(lambda array: array.reshape(self._shape))
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (self.rows,) if self.model.outputs == 1 else (self.rows, self.model.outputs)
 
     def _sigma(self, sigma: object) -> Numbers:
         numbers = Numbers.measured(sigma, "sigma")
         if numbers.shape == ():
             numbers.check()
-            numbers = numbers.rearranged(lambda one: np.repeat(one, self.rows))
+            numbers = numbers.rearranged(lambda one: np.tile(one, self._shape))
         column = self._column(numbers, "sigma")
-        for row in np.flatnonzero(column.rounded <= 0):
-            raise InputError(f"sigma must be positive, but sigma[{row}] is {column.rounded[row]:g}")
+        for place in np.argwhere(column.rounded <= 0).tolist():
+            raise InputError(f"sigma must be positive, but sigma{place} is {column.rounded[*place]:g}")
         return column
 
     def evaluator(self, arithmetic: Arithmetic) -> SummedLoss:
@@ -162,12 +164,16 @@ class Problem(Landscape):
                 x, y, sigma = (
                     _rows(column, start, size, arithmetic) for column in (self.x, self.y, self.sigma)
                 )
-                yield RowBlock(self.model.bind(arithmetic, x), y, None if sigma is None else 1 / sigma)
+                yield RowBlock(
+                    self.model.bind(arithmetic, x), y.ravel(), None if sigma is None else 1 / sigma.ravel()
+                )
 
         decay = arithmetic.number(self.weight_decay) if self.has_decay else None
         source = list(blocks()).__iter__ if count == 1 else blocks
         loss = self.loss_function
-        return summed_loss(loss)(arithmetic, loss, source, size * self.model.row_cost, decay)
+        return summed_loss(loss)(
+            arithmetic, loss, source, size * self.model.row_cost * self.model.outputs, decay
+        )
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -60,7 +60,7 @@ def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> U
         ties = np.abs(axes[rank:].T @ axes[rank:]) > share**2
         is_adrift = np.isin(names, adrift) & (lengths > 0)
         ties |= np.outer(is_adrift, is_adrift)
-        freedom = landscape.rows - rank
+        freedom = landscape.y.floats.size - rank
         noise = _residual_norm(landscape, theta) / freedom**0.5 if freedom > 0 else np.inf
         spread = axes[:rank] / singular[:rank, None] * (noise / np.where(lengths > 0, lengths, 1.0))
         stderr, covariance = norm(spread.T), spread.T @ spread

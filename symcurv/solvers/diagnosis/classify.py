@@ -105,9 +105,12 @@ def _hidden_misfit(near: Neighbourhood) -> Ending | None:
     if VISIBLE_MISFIT * near.data_size < np.sqrt(2 * near.loss):
         return Ending(Reason.CANCELLATION, near.names(near.theta * np.sqrt(np.abs(near.hessian.diagonal()))))
     if problem.sigma is not None:
-        misfit = np.median(np.abs(problem.residuals(near.theta)) * problem.sigma.floats)
+        misfit = np.median(np.abs(problem.residuals(near.theta)) * problem.sigma.floats.ravel())
         if misfit > VISIBLE_MISFIT**2 * np.abs(problem.y.floats).max():
-            return Ending(Reason.OUTWEIGHED, rows=[int(problem.sigma.floats.argmin())])
+            return Ending(
+                Reason.OUTWEIGHED,
+                rows=problem.rows_of(problem.sigma.floats == problem.sigma.floats.min())[:1],
+            )
     return None
 
 
@@ -126,8 +129,8 @@ def _not_smooth(near: Neighbourhood) -> Ending:
     broken, rows = ~np.isfinite(near.gradient), []
     if near.hessian is not None and not broken.any():
         broken = ~np.isfinite(near.hessian.diagonal())
-    if near.landscape.is_sum_of_squares and near.hessian is not None:
-        rows = np.flatnonzero(~np.isfinite(near.landscape.jacobian(near.theta)).all(axis=1)).tolist()
+    if isinstance(near.landscape, Problem) and near.landscape.is_sum_of_squares and near.hessian is not None:
+        rows = near.landscape.rows_of(~np.isfinite(near.landscape.jacobian(near.theta)))
     return Ending(Reason.NOT_SMOOTH, near.names(broken), rows)
 
 
@@ -166,6 +169,6 @@ def _at_edge(near: Neighbourhood, lower: Floats | None) -> Ending | None:
     if near.hessian is None or not np.isnan(near.ev.loss(near.theta + nudges)):
         return None
     names, rows = near.names(np.isnan(near.ev.loss(near.theta + np.diag(nudges)))), []
-    if near.landscape.is_sum_of_squares:
-        rows = np.flatnonzero(np.isnan(near.landscape.residuals(near.theta + nudges))).tolist()
+    if isinstance(near.landscape, Problem) and near.landscape.is_sum_of_squares:
+        rows = near.landscape.rows_of(np.isnan(near.landscape.residuals(near.theta + nudges)))
     return Ending(Reason.DOMAIN_EDGE, names, rows, names, lower)

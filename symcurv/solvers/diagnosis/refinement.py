@@ -91,5 +91,7 @@ def _affordable(near: Neighbourhood) -> Landscape:
     excess = sample.gradient(near.theta) - near.gradient * count / problem.rows
     columns = finite(sample.jacobian(near.theta) * near.scale).T
     change = np.linalg.lstsq(columns, finite(excess * near.scale), rcond=1e-13)[0]
-    y = sample.y.floats + change * (1 if sample.sigma is None else sample.sigma.floats)
+    y = sample.y.floats + change.reshape(sample.y.shape) * (
+        1 if sample.sigma is None else sample.sigma.floats
+    )
     return sample.with_y(y)

@@ -72,11 +72,11 @@ def _fit_batch(
     """The sets that could be fitted, their descents and their standard errors."""
     problem_of, options = shared
     is_usable: Any = (
-        np.isfinite(data.y).all(axis=1) & np.isfinite(data.x).all(axis=(-2, -1)) & (data.counts > 0)
+        np.isfinite(data.y).all(axis=(1, 2)) & np.isfinite(data.x).all(axis=(-2, -1)) & (data.counts > 0)
     )
     is_usable &= ~np.isinf(starts).any(axis=1)
     if data.sigma is not None:
-        is_usable &= ((data.sigma > 0) & (data.sigma < np.inf)).all(axis=1)
+        is_usable &= ((data.sigma > 0) & (data.sigma < np.inf)).all(axis=(1, 2))
     is_usable &= problem_of.args[0].admits(data.x)
     if not len(usable := np.flatnonzero(is_usable)):
         return usable, None, None

@@ -21,7 +21,7 @@ class Padded(NamedTuple):
 
     counts: NDArray[np.intp]
     x: Floats  # (rows, inputs) if it is shared
-    y: Floats
+    y: Floats  # (sets, rows, outputs), like sigma
     sigma: Floats | None
 
     def rows(self, sets: Any) -> "Padded":
@@ -40,12 +40,13 @@ class DataSets(Ensemble):
         self._problem_of, self._data, self._sets = problem_of, data, np.arange(len(data.y))
         self._problem = self._problem_at(0)
         super().__init__(self._problem)
-        self.rows = data.y.shape[1]
-        self._weight: Any = None if data.sigma is None else 1 / data.sigma
-        is_real = np.arange(self.rows) < data.counts[:, None]
+        self._y, self._counts = data.y.reshape(len(data.y), -1), data.counts * data.y.shape[2]
+        self.rows = self._y.shape[1]
+        self._weight: Any = None if data.sigma is None else 1 / data.sigma.reshape(self._y.shape)
+        is_real = np.arange(self.rows) < self._counts[:, None]
         if not is_real.all():
             self._weight = is_real * (1.0 if self._weight is None else self._weight)
-        self._sizes = norm(data.y if self._weight is None else data.y * self._weight)
+        self._sizes = norm(self._y if self._weight is None else self._y * self._weight)
         self._shared = self._problem.model.bind(FLOAT64, data.x) if data.x.ndim == 2 else None
 
     def _problem_at(self, index: int) -> Problem:
@@ -64,17 +65,17 @@ class DataSets(Ensemble):
         sets = self._sets[members]
         model = self._shared or self._problem.model.bind(FLOAT64, self._data.x.take(sets, axis=0))
         weight = None if self._weight is None else self._weight.take(sets, axis=0)
-        block = RowBlock(model, self._data.y.take(sets, axis=0), weight)
+        block = RowBlock(model, self._y.take(sets, axis=0), weight)
         return self._problem.evaluator(FLOAT64).on_block(block)
 
     def data_size(self, members: Each) -> Each:
         return self._sizes[self._sets[members]]
 
     def row_counts(self, members: Each) -> Each:
-        return self._data.counts[self._sets[members]]
+        return self._counts[self._sets[members]]
 
     def inputs(self, members: Each) -> Floats:
         return self._data.x if self._data.x.ndim == 2 else self._data.x.take(self._sets[members], axis=0)
 
     def output_size(self, members: Each) -> Each:
-        return norm(self._data.y[self._sets[members]]) / self.rows**0.5
+        return norm(self._y[self._sets[members]]) / self.rows**0.5

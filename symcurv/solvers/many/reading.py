@@ -33,7 +33,7 @@ class Collection:
         self._has_x = not (is_column or is_table) and _depth(x) > 1 + (len(model.inputs) > 1)
         self._has_x |= isinstance(x, list | tuple) and len(x) > 0 and hasattr(x[0], "keys")
         self._x: Any = self._each(x, "x") if self._has_x else model.read_inputs(x)
-        self._has_sigma = _depth(sigma) > 1
+        self._has_sigma = _depth(sigma) > 1 + (model.outputs > 1)
         self._sigma = self._each(sigma, "sigma") if self._has_sigma else sigma
         if isinstance(start, Mapping) and any(map(_depth, start.values())):
             start = _Columns({name: self._each(v, "start") if _depth(v) else v for name, v in start.items()})
@@ -80,24 +80,20 @@ class Collection:
             yield sets[:count]
 
     def padded(self, sets: Indices) -> Padded:
-        counts, inputs = self.lengths[sets], len(self._model.inputs)
-        y = _gathered(self._ys, sets, counts, 1, lambda y: Numbers.measured(y, "y").floats)[..., 0]
+        counts, inputs, outputs = self.lengths[sets], len(self._model.inputs), self._model.outputs
         if self._has_x:
             x = _gathered(self._x, sets, counts, inputs, lambda x: self._model.read_inputs(x).floats)
         else:
-            x = self._x.floats
-            y = np.where(counts[:, None] == len(x), np.resize(y.T, (len(x), len(y))).T, np.nan)
+            x, counts = self._x.floats, np.full(len(sets), len(self._x))
+        y, sigma = _gathered(self._ys, sets, counts, outputs, _measured), self._sigma
         if self._has_sigma:
-            sigma = _gathered(self._sigma, sets, counts, 1, lambda s: Numbers.measured(s, "sigma").floats)[
-                ..., 0
-            ]
-            sigma = np.resize(sigma.T, y.T.shape).T
-        elif (sigma := self._sigma) is not None:
-            shared = Numbers.measured(sigma, "sigma").floats
-            if not (shared > 0).all():
+            sigma = _gathered(sigma, sets, counts, outputs, _measured)
+        elif sigma is not None:
+            if not ((shared := _measured(sigma, "sigma")) > 0).all():
                 raise InputError(f"sigma must be positive; got {quoted(sigma)}")
-            fits = (counts == shared.size) | (shared.ndim == 0)
-            sigma = np.where(fits[:, None], np.resize(shared, y.shape[1]), np.nan)
+            table = np.tile(shared, y.shape[1:]) if shared.ndim == 0 else shared
+            is_fitting = (counts == len(table)) | (shared.ndim == 0)
+            sigma = np.where(is_fitting[:, None, None], np.resize(table, y.shape[1:]), np.nan)
         return Padded(counts, x, y, sigma)
 
     def starts(self, sets: Indices, example: Landscape) -> Floats:
@@ -138,6 +134,10 @@ def _point(example: Landscape, start: Any) -> Floats:
     return (
         example.point(start, "start").floats if (partial := open_start(example, start)) is None else partial
     )
+
+
+def _measured(values: Any, name: str = "y") -> Floats:
+    return Numbers.measured(values, name).floats
 
 
 def _number(value: Any) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
-from symcurv.models import Landscape
+from symcurv.models import Landscape, Problem
 from symcurv.models.names import labels_of
 from symcurv.solvers.stops import Floats
 from symcurv.wording import rows_named
@@ -39,15 +39,15 @@ def read_start(landscape: Landscape, start: Any) -> Floats:
     with FLOAT64.working():
         if np.isfinite(landscape.evaluator(FLOAT64).loss(theta)):
             return theta
-        if landscape.is_sum_of_squares:
-            rows = np.flatnonzero(~np.isfinite(landscape.least_squares(FLOAT64).residuals(theta)))
-            if len(rows):
+        if isinstance(landscape, Problem) and landscape.is_sum_of_squares:
+            sizes = np.abs(landscape.residuals(theta))
+            if rows := landscape.rows_of(~np.isfinite(sizes)):
                 raise InputError(
                     f"the model is not finite at the start: it overflows or is undefined in "
-                    f"{rows_named(rows.tolist())}; give another start, or none"
+                    f"{rows_named(rows)}; give another start, or none"
                 )
-            row = np.abs(landscape.least_squares(FLOAT64).residuals(theta)).argmax()
-            raise InputError(f"the loss overflows at the start, above all in {rows_named([int(row)])}")
+            rows = landscape.rows_of(sizes == sizes.max())[:1]
+            raise InputError(f"the loss overflows at the start, above all in {rows_named(rows)}")
     raise InputError("the loss is not finite at the start")
 
 

@@ -25,7 +25,7 @@ class Ensemble:
 
     def __init__(self, landscape: Landscape, ev: Evaluator | None = None) -> None:
         self.landscape, self._ev = landscape, ev or landscape.evaluator(FLOAT64)
-        self.rows = landscape.rows if isinstance(landscape, Problem) else 1
+        self.rows = landscape.y.floats.size if isinstance(landscape, Problem) else 1  # of J
 
     def alone(self, member: int) -> "Ensemble":
         """The ensemble of one member's own landscape."""
@@ -74,7 +74,11 @@ class Ensemble:
     def output_size(self, members: Each) -> Each:
         """The root mean square of y."""
         problem = self.landscape
-        return root_mean_square(sample(problem.y.floats)) if isinstance(problem, Problem) else np.float64(0)
+        return (
+            root_mean_square(sample(problem.y.floats).ravel())
+            if isinstance(problem, Problem)
+            else np.float64(0)
+        )
 
     @cached_property
     def _data_size(self) -> Each:
@@ -84,4 +88,4 @@ class Ensemble:
 def weighted_data(problem: Landscape) -> Floats:
     if not isinstance(problem, Problem):
         return np.zeros(1)
-    return problem.y.floats if problem.sigma is None else problem.y.floats / problem.sigma.floats
+    return np.ravel(problem.y.floats if problem.sigma is None else problem.y.floats / problem.sigma.floats)
