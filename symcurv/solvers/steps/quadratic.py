@@ -34,7 +34,6 @@ LOOSE = 0.1  # the same for the length of a step that need not be exact: MINPACK
 SHARE = 0.1  # anything from 0.03 to 0.3 serves as well
 MOST_ITERATIONS = 100
 TINY = float(np.finfo(float).tiny)
-BENT = 10  # beside a curved valley of minima, λ₁ is about -|g| times the valley's curvature in scales
 
 
 class Subproblem(Protocol):
@@ -100,11 +99,7 @@ def of_hessian(gradient: Floats, hessian: Floats) -> Quadratic:
 def of_blurred_hessian(gradient: Floats, hessian: Floats, blur: Each) -> Quadratic:
     """The model for a descent that is to end on a valley's floor, and not wander along it."""
     values, axes = eigenpairs(hessian)
-    model = _along_axes(times(axes, gradient), values, axes, blur + _eigenvalue_error(values))
-    if some(model.lowest < 0):
-        is_slight = model.curvatures > -BENT * length(gradient)
-        return model._replace(curvatures=np.where(is_slight, abs(model.curvatures), model.curvatures))
-    return model
+    return _along_axes(times(axes, gradient), values, axes, blur + _eigenvalue_error(values))
 
 
 def of_least_squares(matrix: Floats, residual: Floats, blur: Each) -> Quadratic:
