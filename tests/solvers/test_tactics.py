@@ -27,16 +27,18 @@ def recovered(seeds=(20, 23, 33)):
     return sum(r.succeeded(sc.fit(r.problem, start, restarts=0).theta) for r in data for start in r.starts(5))
 
 
-def sweeps_along_a_bent_valley():
+def bent_valley():
     x = np.arange(50.0, 130, 5)
-    problem = problem_of("a*exp(b/(x + c))", x, 0.005 * np.exp(6000 / (x + 350)))
-    return sc.fit(problem, [1, 4000, 250], restarts=0).sweeps
+    return problem_of("a*exp(b/(x + c))", x, 0.005 * np.exp(6000 / (x + 350)))
 
 
-def peaks_lost():
-    problem = problem_of("a*exp(-(x - m)^2/w^2) + c", X, 5 * np.exp(-((X - 2) ** 2)) + 1)
-    starts = [5, 1, 2, 1] * 10 ** np.random.default_rng(0).uniform(-0.4, 0.4, (60, 4))
-    return sum(fit.loss > 1e-9 for fit in sc.multistart(problem, starts, restarts=0))
+def sweeps_along_a_bent_valley():
+    return sc.fit(bent_valley(), [1, 4000, 250], restarts=0).sweeps
+
+
+def far_starts_lost():
+    starts = [0.005, 6000, 350] * 10 ** np.random.default_rng(0).uniform(-1, 0.7, (40, 3))
+    return sum(fit.loss > 1e-6 for fit in sc.multistart(bent_valley(), starts, restarts=0))
 
 
 def sweeps_with_large_residuals():
@@ -104,7 +106,7 @@ def negative_widths():
 TACTICS = {
     "projection": (sweeps_along_a_bent_valley, auto, "linear_parameters", lambda model: []),
     "fresh Jacobian": (sweeps_from_a_wrong_amplitude, variable_projection, "MOST_REFRESHES", 0),
-    "cap": (peaks_lost, auto, "CAP", 100.0),
+    "cap": (far_starts_lost, auto, "CAP", 100.0),
     "cautious step": (lambda: 15 - recovered(), quadratic, "SHARE", 0.0),
     "exact Hessian": (sweeps_with_large_residuals, auto, "SLOW", 0.0),
     "kernel probe": (loss_from_a_degenerate_saddle, classify, "probe", lambda near: None),
