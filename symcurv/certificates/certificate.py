@@ -23,7 +23,7 @@ from symcurv.certificates.evidence import (
 from symcurv.certificates.format import Document, require_supported, write
 from symcurv.certificates.search.elimination import rounded
 from symcurv.certificates.search.schedule import EvidenceSearch
-from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError, quoted
@@ -84,7 +84,7 @@ def certify(
         raise InputError("progress must be a function of the stage's name, or None")
     require_supported(problem)
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)
-    near = Neighbourhood(problem, _read_theta(problem, theta))
+    near = VerdictNeighbourhood(problem, _read_theta(problem, theta))
     given = None if family is None else _read_family(family, near.size)
     search = EvidenceSearch(near, digits, given, progress or (lambda stage: None))
     try:
@@ -130,7 +130,9 @@ def _explain(opening: str, obstacles: dict[str, str]) -> str:
     return " ".join([opening, *(f"{label}: {obstacle}." for obstacle, label in reversed(labels.items()))])
 
 
-def _report(near: Neighbourhood, proposition: Proposition | None, conclusion: Conclusion) -> Certificate:
+def _report(
+    near: VerdictNeighbourhood, proposition: Proposition | None, conclusion: Conclusion
+) -> Certificate:
     with (balls := Balls(proposition.bits if proposition else SCALE_BITS)).working():
         point = balls.array(proposition.point if proposition else near.theta)
         radius = sum((x.rad() for x in point), start=balls.number(proposition.radius if proposition else 0))

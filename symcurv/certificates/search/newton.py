@@ -18,7 +18,7 @@ from symcurv.certificates.verify.dependence import (
     pure_least_squares,
     tied,
 )
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 GAUSS_NEWTON_STEPS = 4
@@ -39,7 +39,7 @@ class Effort:
         return sympy.Rational(1, 10**self.places)
 
 
-def refine(near: Neighbourhood, cut: Slice, effort: Effort) -> Proposition:
+def refine(near: VerdictNeighbourhood, cut: Slice, effort: Effort) -> Proposition:
     balls = Balls(effort.bits)
     if near.may_be_stationary(effort.bits):
         point, hessian = near.theta, near.derivatives(effort.bits)[2]
@@ -79,7 +79,9 @@ def _shortened(direction: Array, hessian: Array, balls: Balls) -> Vector:
     return written
 
 
-def _iterate(near: Neighbourhood, cut: Slice, effort: Effort, gauss_newton: bool) -> tuple[Array, Array]:
+def _iterate(
+    near: VerdictNeighbourhood, cut: Slice, effort: Effort, gauss_newton: bool
+) -> tuple[Array, Array]:
     balls, free = Balls(effort.bits), free_coordinates(near.size, cut)
     theta, target = balls.array(near.theta), arb(10) ** -(effort.places + 3) / near.size
     point, previous = tied(theta, cut), arb.pos_inf()
@@ -108,7 +110,7 @@ def _ignoring(offsets: Array, noise: arb) -> Array:
     return np.where(abs(offsets) < noise, arb(0), offsets)
 
 
-def _written(near: Neighbourhood, cut: Slice, found: Array, places: int) -> Vector:
+def _written(near: VerdictNeighbourhood, cut: Slice, found: Array, places: int) -> Vector:
     """The point in decimals, with the fixed parameters and the ties exact."""
     point = np.array(near.theta, dtype=object)
     for i in free_coordinates(near.size, cut):

@@ -29,7 +29,7 @@ from symcurv.certificates.search.newton import LEFT, Effort, refine, with_direct
 from symcurv.certificates.search.simple_points import family_point, simple_point
 from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
-from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.slope import rising
 from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.certificates.verify.verifier import verify
@@ -48,7 +48,7 @@ class EvidenceSearch:
     """`run` returns the first proposition that is verified. `obstacles` says what stopped each way."""
 
     def __init__(
-        self, near: Neighbourhood, digits: int, family: Family | None, report: Callable[[str], None]
+        self, near: VerdictNeighbourhood, digits: int, family: Family | None, report: Callable[[str], None]
     ) -> None:
         self.near, self.digits, self.family, self.report = near, digits, family, report
         self.obstacles: dict[str, str] = {}

@@ -12,7 +12,7 @@ from symcurv.certificates.evidence import Family, Refusal, Vector
 from symcurv.certificates.search.elimination import midpoint, rounded
 from symcurv.certificates.verify.balls import sign
 from symcurv.certificates.verify.family import parametrisation
-from symcurv.certificates.verify.neighbourhood import SCALE_BITS, Neighbourhood
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 
 # Each form with the inverse that makes it a fraction. Logarithms are the biases that give a mean target.
 FORMS = (
@@ -30,7 +30,7 @@ def family_point(family: Family) -> Vector:
         return tuple(parametrisation(family, EXACT).values(EXACT.array(family.values)))
 
 
-def simple_point(near: Neighbourhood, family: Family | None, balls: Balls) -> Vector:
+def simple_point(near: VerdictNeighbourhood, family: Family | None, balls: Balls) -> Vector:
     """A point of the neighbourhood that is simple to write, and whose gradient cannot be told from 0."""
     for guess in dict.fromkeys(_guesses(near, family, balls)):
         if near.holds(near.offsets(guess, balls)) and all(
@@ -40,12 +40,12 @@ def simple_point(near: Neighbourhood, family: Family | None, balls: Balls) -> Ve
     raise Refusal("theta is not exactly stationary; give it exactly, as in 'log(3)/2', or pass a `family`")
 
 
-def _looks_stationary(near: Neighbourhood, point: Vector, balls: Balls) -> bool:
+def _looks_stationary(near: VerdictNeighbourhood, point: Vector, balls: Balls) -> bool:
     with balls.working():
         return not any(map(sign, near.problem.evaluator(balls).gradient(balls.array(point))))
 
 
-def _guesses(near: Neighbourhood, family: Family | None, balls: Balls) -> Iterator[Vector]:
+def _guesses(near: VerdictNeighbourhood, family: Family | None, balls: Balls) -> Iterator[Vector]:
     theta = balls.array(near.theta)
     theta = np.where(abs(theta) <= near.half_widths, balls.number(0), theta)
     for digits in (12, 8, 4):

@@ -25,7 +25,7 @@ from symcurv.certificates.verify.dependence import (
     pure_least_squares,
     tied,
 )
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.expressions import read_formula
 from symcurv.models import Network, Problem
 from symcurv.models.problems import System
@@ -34,7 +34,7 @@ TIE_SETS = 16  # sets of equal parameters that are tried as overlapping terms of
 HAIR = 1e-10  # of the neighbourhood's width: about the rounding error of a float64 theta
 
 
-def interpolating(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
+def interpolating(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
     problem, balls = near.problem, Balls(effort.bits)
     if not pure_least_squares(problem):
         return
@@ -48,7 +48,7 @@ def interpolating(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
         yield refine(near, Slice(tuple(others(near.size, free))), effort)
 
 
-def overlapping(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
+def overlapping(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
     """Units of a network's last hidden layer with equal weights, or opposite ones if φ has the symmetry."""
     problem = near.problem
     if not (pure_least_squares(problem) and has_hidden_layer(network := problem.model)):
@@ -72,7 +72,7 @@ def overlapping(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
 
 
 def _off_the_edge(
-    near: Neighbourhood, proposition: Proposition, cut: Slice, effort: Effort
+    near: VerdictNeighbourhood, proposition: Proposition, cut: Slice, effort: Effort
 ) -> Iterator[Proposition]:
     """A saddle a hair away from ζ = 0 or 1, for a point there that is known only approximately.
 
@@ -85,7 +85,7 @@ def _off_the_edge(
     for side in (1, -1):
         start = np.array(proposition.point, dtype=object)
         start[idle] = [side * rounded(near.half_widths[i] * HAIR, 1) for i in idle]
-        neighbour = refine(Neighbourhood(near.problem, tuple(start)), cut, effort)
+        neighbour = refine(VerdictNeighbourhood(near.problem, tuple(start)), cut, effort)
         if isinstance(neighbour.evidence, Slice) and neighbour.evidence.down:
             yield neighbour
 
@@ -119,7 +119,7 @@ def _merged(problem: Problem, network: Network, groups: dict[int, dict[int, int]
     return Slice(tuple(fixed), tuple(ties), tuple(terms))
 
 
-def redundant(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
+def redundant(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
     """Columns of J that depend on the others: everywhere, or wherever some equal parameters stay equal."""
     if not pure_least_squares(problem := near.problem):
         return
@@ -135,7 +135,7 @@ def redundant(near: Neighbourhood, effort: Effort) -> Iterator[Proposition]:
         raise obstacle
 
 
-def _tie_sets(near: Neighbourhood, balls: Balls) -> Iterator[tuple[Tie, ...]]:
+def _tie_sets(near: VerdictNeighbourhood, balls: Balls) -> Iterator[tuple[Tie, ...]]:
     theta = balls.array(near.theta)
     ties: dict[int, Tie] = {}
     for (leader, follower), side in product(combinations(range(near.size), 2), (1, -1)):
@@ -145,11 +145,11 @@ def _tie_sets(near: Neighbourhood, balls: Balls) -> Iterator[tuple[Tie, ...]]:
     return islice(chain.from_iterable(combinations(ties.values(), k) for k in range(len(ties) + 1)), TIE_SETS)
 
 
-def _units(near: Neighbourhood) -> Array:
+def _units(near: VerdictNeighbourhood) -> Array:
     return np.where(near.half_widths > 0, near.half_widths, arb("1e-4").mid())
 
 
-def _spanning_slice(near: Neighbourhood, problem: Problem, cut: Slice, balls: Balls) -> Slice | None:
+def _spanning_slice(near: VerdictNeighbourhood, problem: Problem, cut: Slice, balls: Balls) -> Slice | None:
     """Fixes parameters until the free columns are independent at theta. None if that relates nothing."""
     evaluator, units, loose = problem.least_squares(balls), _units(near), free_coordinates(near.size, cut)
     theta, random = tied(balls.array(near.theta), cut), Random(0)

@@ -5,7 +5,7 @@ from flint import arb
 from symcurv.arithmetic import Balls
 from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require
 from symcurv.certificates.format import read
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance, verify
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError
@@ -39,7 +39,7 @@ def _confirm(json_text: str | bytes) -> Conclusion:
     document = read(json_text)
     if document.proposition is None or document.verdict is Verdict.UNDECIDED:
         raise Refusal("the certificate holds no proved verdict")
-    near = Neighbourhood(document.problem, document.theta)
+    near = VerdictNeighbourhood(document.problem, document.theta)
     conclusion = verify(near, document.proposition)
     require(
         conclusion.verdict is document.verdict,

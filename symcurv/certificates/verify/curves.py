@@ -15,7 +15,7 @@ from symcurv.arithmetic import Arithmetic, Balls
 from symcurv.certificates.evidence import Conclusion, Curve, Curves, Proposition, Vector, Verdict, require
 from symcurv.certificates.verify.balls import sign
 from symcurv.certificates.verify.identities import vanishes
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.models import Landscape
 
@@ -33,7 +33,9 @@ def leading_coefficient(problem: Landscape, point: Vector, curve: Curve, balls: 
     return series(balls, curve.order)[curve.order]
 
 
-def verify_curves(near: Neighbourhood, proposition: Proposition, curves: Curves, balls: Balls) -> Conclusion:
+def verify_curves(
+    near: VerdictNeighbourhood, proposition: Proposition, curves: Curves, balls: Balls
+) -> Conclusion:
     stationary_hessian(near.problem, proposition.point, balls)
     up, down = (
         leading_coefficient(near.problem, proposition.point, c, balls) for c in (curves.up, curves.down)

@@ -15,7 +15,7 @@ from symcurv.certificates.evidence import Conclusion, Family, Proposition, Verdi
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import around, block, definite, finite, others, sign, speck, to_matrix
 from symcurv.certificates.verify.identities import vanishes, vanishes_on
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.models.derivation import derive
 from symcurv.models.formulas import SystemRows
@@ -37,7 +37,9 @@ def tangents(family: Family, balls: Balls) -> Array:
     return expansion.slopes.T
 
 
-def verify_family(near: Neighbourhood, proposition: Proposition, family: Family, balls: Balls) -> Conclusion:
+def verify_family(
+    near: VerdictNeighbourhood, proposition: Proposition, family: Family, balls: Balls
+) -> Conclusion:
     problem, point = near.problem, proposition.point
     flat, across = len(family.symbols), others(near.size, family.fixed)
 

@@ -36,7 +36,7 @@ SCALE_ORDER = 6
 Terms = dict[int, arb]  # |c_k| by k
 
 
-class Neighbourhood:
+class VerdictNeighbourhood:
     def __init__(self, problem: Landscape, theta: Vector) -> None:
         self.problem, self.theta, self.size = problem, theta, len(theta)
         self._derivatives: dict[int, tuple[arb, Array, Array]] = {}

@@ -33,7 +33,7 @@ from symcurv.certificates.verify.balls import (
     to_matrix,
 )
 from symcurv.certificates.verify.identities import vanishes
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.models import Landscape
 
@@ -90,7 +90,7 @@ def nearest_gram(gram: Array, coefficients: dict[Monomial, Any], variables: int)
 
 
 def verify_quartic(
-    near: Neighbourhood, proposition: Proposition, quartic: Quartic, balls: Balls
+    near: VerdictNeighbourhood, proposition: Proposition, quartic: Quartic, balls: Balls
 ) -> Conclusion:
     problem, point, size = near.problem, proposition.point, len(quartic.kernel)
 

@@ -33,7 +33,7 @@ from symcurv.certificates.verify.balls import (
 )
 from symcurv.certificates.verify.dependence import fold, fold_matrix, free_coordinates, require_dependence
 from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives, stationary_hessian
 from symcurv.models import Landscape
 
@@ -43,7 +43,9 @@ def curvature(hessian: Array, direction: Vector, balls: Balls) -> int:
     return sign(vector @ hessian @ vector)
 
 
-def verify_slice(near: Neighbourhood, proposition: Proposition, cut: Slice, balls: Balls) -> Conclusion:
+def verify_slice(
+    near: VerdictNeighbourhood, proposition: Proposition, cut: Slice, balls: Balls
+) -> Conclusion:
     problem, point = near.problem, proposition.point
     require(all(point[t.follower] == t.sign * point[t.leader] for t in cut.ties), "the point breaks a tie")
     centre = balls.array(point)

@@ -7,11 +7,11 @@ evaluated on X, and the mean value form d·∇E(theta) + (H(X) d)·(X - theta). 
 from symcurv.arithmetic import Array, Balls
 from symcurv.certificates.evidence import Conclusion, Proposition, Slope, Verdict, require
 from symcurv.certificates.verify.balls import around, sign, speck
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 
-def rising(near: Neighbourhood, directions: Array, balls: Balls) -> list[bool]:
+def rising(near: VerdictNeighbourhood, directions: Array, balls: Balls) -> list[bool]:
     """For each row of `directions`, whether E provably rises along it everywhere in the neighbourhood."""
     widths = near.half_widths + speck()
     _, gradients, hessians = smooth_derivatives(near.problem, around(balls.array(near.theta), widths), balls)
@@ -20,7 +20,9 @@ def rising(near: Neighbourhood, directions: Array, balls: Balls) -> list[bool]:
     return [sign(a) > 0 or sign(b) > 0 for a, b in zip(directions @ gradients, central, strict=True)]
 
 
-def verify_slope(near: Neighbourhood, proposition: Proposition, slope: Slope, balls: Balls) -> Conclusion:
+def verify_slope(
+    near: VerdictNeighbourhood, proposition: Proposition, slope: Slope, balls: Balls
+) -> Conclusion:
     require(proposition.point == near.theta, "a verdict of no stationary point must be about theta")
     (rises,) = rising(near, balls.array([slope.direction]), balls)
     require(rises, "the slope along the given direction is not positive throughout the neighbourhood")

@@ -21,13 +21,13 @@ from symcurv.certificates.evidence import (
 )
 from symcurv.certificates.verify.curves import verify_curves
 from symcurv.certificates.verify.family import verify_family
-from symcurv.certificates.verify.neighbourhood import Neighbourhood
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
 from symcurv.certificates.verify.slice import verify_slice
 from symcurv.certificates.verify.slope import verify_slope
 
 
-def verify(near: Neighbourhood, proposition: Proposition) -> Conclusion:
+def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
     """What the proposition's evidence proves. Raises Refusal if that is nothing."""
     with (balls := Balls(proposition.bits)).working():
         radius = balls.number(proposition.radius)
@@ -47,7 +47,7 @@ def verify(near: Neighbourhood, proposition: Proposition) -> Conclusion:
     return conclusion
 
 
-def _apply_rule(near: Neighbourhood, proposition: Proposition, balls: Balls) -> Conclusion:
+def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> Conclusion:
     match proposition.evidence:
         case Slice() as cut:
             return verify_slice(near, proposition, cut, balls)
@@ -61,7 +61,7 @@ def _apply_rule(near: Neighbourhood, proposition: Proposition, balls: Balls) -> 
             return verify_slope(near, proposition, slope, balls)
 
 
-def distance(near: Neighbourhood, proposition: Proposition, balls: Balls) -> arb:
+def distance(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> arb:
     """An upper bound on the Euclidean distance from theta to the proposition's point, tight to rounding."""
     squares = (offset.abs_upper() ** 2 for offset in near.offsets(proposition.point, balls))
     return sum(squares, start=arb(0)).sqrt().upper()
