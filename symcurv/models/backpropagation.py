@@ -101,9 +101,11 @@ class NetworkExpansion(Expansion):
 
     @cached_property
     def slopes(self) -> Array:
-        *batch, count = self.shape
-        slopes = np.empty((*batch, count, self.values.shape[-1]), self.values.dtype)
-        layers = self._rows.layers
+        return self._slopes()
+
+    def _slopes(self) -> Array:
+        batch, layers = self.shape[:-1], self._rows.layers
+        slopes = np.empty((*self.shape, self.values.shape[-1]), self.values.dtype)
         slopes[..., layers[-1].span, :] = self.inputs[-1]
         for layer, delta, a in zip(layers, self._backward[1], self.inputs, strict=False):
             block = slopes[..., layer.span, :].reshape(*batch, layer.nodes, layer.width, -1)
@@ -112,7 +114,7 @@ class NetworkExpansion(Expansion):
 
     def some_slopes(self, chosen: Array | slice) -> Array:
         is_output_layer = isinstance(chosen, slice) and chosen == self._rows.layers[-1].span
-        return self.inputs[-1] if is_output_layer else super().some_slopes(chosen)
+        return self.inputs[-1] if is_output_layer else self._slopes()[..., chosen, :]
 
     def _weighted_deltas(self, w: Array) -> list[Array]:
         row = w[..., None, :]

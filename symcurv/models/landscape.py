@@ -117,6 +117,10 @@ class Landscape(CheckedDerivatives):
     def point(self, theta: object, role: str = "theta") -> Numbers:
         return read_point(theta, self.parameters, role)
 
+    def floats(self, theta: object, role: str) -> Array:
+        """The same point in float64, which may be the caller's own array."""
+        return self._read(theta, role)
+
     def evaluator(self, arithmetic: Arithmetic) -> Evaluator:
         """The unchecked, batched layer under the methods above."""
         if arithmetic not in self._evaluators:

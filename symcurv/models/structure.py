@@ -60,6 +60,30 @@ def _jointly_linear(derivation: Derivation) -> list[int]:
     return chosen
 
 
+def owners(model: Model) -> list[int] | None:
+    """For each parameter, the linear one that its column of J is proportional to, or -1 if it needs none.
+
+    It is None if some column depends on the linear parameters in another way.
+    """
+    if isinstance(model, Network) and len(model.layers) == 2:
+        (incoming, (outgoing,)), found = model.positions, np.full(len(model.parameters), -1)
+        found[incoming] = outgoing[-len(incoming) :, None]
+        return [*found.tolist()]
+    return None if isinstance(model, Network | TiedNetwork) else _owners(model.derivation)
+
+
+@lru_cache(maxsize=128)
+def _owners(derivation: Derivation) -> list[int] | None:
+    linear = {derivation.parameters[a]: a for a in _jointly_linear(derivation)}
+    found: list[set[int]] = [set() for _ in derivation.parameters]
+    for (_, a), slope in derivation.first.items():
+        factors = [f for f in sympy.Mul.make_args(slope) if not derivation.symbols(f).isdisjoint(linear)]
+        if len(factors) > 1 or not all(factor in linear for factor in factors):
+            return None
+        found[a].add(linear[factors[0]] if factors else -1)
+    return None if any(len(each) > 1 for each in found) else [max(each, default=-1) for each in found]
+
+
 def argument(node: Expr) -> Expr | None:
     """The operand of a call that must be a pure number, and whose changes of order 1 matter."""
     if not isinstance(node, Call) or node.name in _HAVE_NO_SCALE:
@@ -76,7 +100,8 @@ def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
         slopes = np.ones(theta.shape)
         slopes[..., source.layers[-1].span] = not source.final.is_linear
         if len(source.layers) > 1 or not source.final.is_linear:
-            first = np.nan_to_num(source.first_inputs(FLOAT64, x), neginf=0.0)
+            first = source.first_inputs(FLOAT64, x)
+            first = np.where(first > -np.inf, first, 0.0)  # the logarithm of an input of 0
             source.layers[0].weights(slopes)[:] = root_mean_square(first)[..., None, :]
         return 1 / slopes
     if isinstance(source, TiedNetwork):

@@ -104,7 +104,7 @@ def negative_widths():
 
 # A cost, and what switches the tactic off.
 TACTICS = {
-    "projection": (sweeps_along_a_bent_valley, auto, "linear_parameters", lambda model: []),
+    "projection": (sweeps_along_a_bent_valley, variable_projection, "linear_parameters", lambda model: []),
     "fresh Jacobian": (sweeps_from_a_wrong_amplitude, variable_projection, "MOST_REFRESHES", 0),
     "cap": (far_starts_lost, auto, "CAP", 100.0),
     "cautious step": (lambda: 15 - recovered(), quadratic, "SHARE", 0.0),

@@ -13,7 +13,6 @@ import numpy as np
 
 from symcurv.arithmetic.float64 import norm
 from symcurv.models import Problem
-from symcurv.models.structure import linear_parameters
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.classify import CANCELLATION, at_sweep_limit, classify, level_ending
@@ -51,7 +50,7 @@ class Auto(TrustMethod):
     def approximation(self) -> Approximation:
         problem = self.landscape
         if isinstance(problem, Problem) and problem.is_sum_of_squares:
-            return VariableProjection(self.ensemble, linear_parameters(problem.model))
+            return VariableProjection(self.ensemble, problem.model)
         return FullSpace(self.ensemble, self.model)
 
     def model(

@@ -35,10 +35,10 @@ def _inside(landscape: Landscape, theta: Floats) -> Floats:
 
 
 def read_start(landscape: Landscape, start: Any) -> Floats:
-    theta = _inside(landscape, np.array(landscape.point(start).floats, dtype=float))
+    theta = _inside(landscape, landscape.floats(start, "theta"))
+    if np.isfinite(landscape.loss(theta)):
+        return theta
     with FLOAT64.working():
-        if np.isfinite(landscape.evaluator(FLOAT64).loss(theta)):
-            return theta
         if isinstance(landscape, Problem) and landscape.is_sum_of_squares:
             sizes = np.abs(landscape.residuals(theta))
             if rows := landscape.rows_of(~np.isfinite(sizes)):
@@ -69,7 +69,7 @@ def read_starts(landscape: Landscape, starts: Any) -> Floats:
     try:
         points = np.empty((len(listed), len(landscape.parameters)))
         for row, start in enumerate(listed):
-            points[row] = _inside(landscape, landscape.point(start).floats)
+            points[row] = _inside(landscape, landscape.floats(start, "theta"))
         losses = FLOAT64.run(landscape.evaluator(FLOAT64).loss, points)
         for row in np.flatnonzero(~np.isfinite(losses)).tolist():
             read_start(landscape, listed[row])

@@ -19,12 +19,13 @@ GROUP_SIZE = 2**17  # numbers in the Jacobians of the members evaluated together
 
 
 class Ensemble:
-    """Every member has the same landscape. `ev` stands in for its evaluator, as one with other decay may."""
+    """Every member has the same landscape. `ev`, with a weight decay of its own, may stand in for its evaluator."""
 
     is_shared = True
 
     def __init__(self, landscape: Landscape, ev: Evaluator | None = None) -> None:
         self.landscape, self._ev = landscape, ev or landscape.evaluator(FLOAT64)
+        self.has_decay = landscape.has_decay or ev is not None
         self.rows = landscape.y.floats.size if isinstance(landscape, Problem) else 1  # of J
 
     def alone(self, member: int) -> "Ensemble":
@@ -38,15 +39,15 @@ class Ensemble:
     def evaluator(self, members: Each) -> Evaluator:
         return self._ev
 
-    def apply(self, function: Callable[[Evaluator, Floats], Any], theta: Floats, members: Each) -> Any:
-        """`function` takes θ as evaluators do, with the batch first, and returns it last, as it is here."""
+    def apply(self, function: Callable[..., Any], theta: Floats, members: Each, *options: Any) -> Any:
+        """`function(ev, θ, *options)` takes the batch first, as evaluators do, and returns it last."""
         if theta.ndim == 1:
-            return function(self._ev, theta)
+            return function(self._ev, theta, *options)
         group = max(1, GROUP_SIZE // (self.rows * (len(theta) + 1)))
         count = -(-len(members) // group)
         group = -(-len(members) // count)
         parts = [
-            function(self.evaluator(members[i : i + group]), theta[:, i : i + group].T)
+            function(self.evaluator(members[i : i + group]), theta[:, i : i + group].T, *options)
             for i in range(0, len(members), group)
         ]
         return parts[0] if count == 1 else mapped(lambda *arrays: np.concatenate(arrays, axis=-1), *parts)

@@ -48,6 +48,10 @@ def length(vector: Floats) -> Each:
     return lengths
 
 
+def column_lengths(matrix: Floats) -> Any:
+    return np.hypot.reduce(matrix) if matrix.ndim == 2 and len(matrix) < 20 else length(matrix)
+
+
 def times(matrix: Floats, right: Floats) -> Any:
     """The matrix times a vector or a matrix."""
     return matrix.dot(right) if matrix.ndim == 2 else np.einsum("ijb,j...b->i...b", matrix, right)

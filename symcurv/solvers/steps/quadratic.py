@@ -60,12 +60,13 @@ class Quadratic(NamedTuple):
         That is how a sigmoid's bias is thrown into its tail.
         """
         step = self.newton_step()
-        if not every(is_inside := (self.lowest > 0) & (length(step) <= radius)):
-            slopes, least, tolerance = self.slopes / radius, TINY, TIGHT
-            if is_cautious:
-                on_offer = inner(abs(slopes), np.fmin(abs(step) / radius, 1.0))
-                least, tolerance = select(is_inside, TINY, SHARE * on_offer + TINY), LOOSE
-            step = radius * _in_unit_ball(slopes, self.curvatures, least, tolerance)
+        if every(is_inside := (self.lowest > 0) & (length(step) <= radius)):
+            return times(transposed(self.axes), step), inner(step, self.slopes) / -2
+        slopes, least, tolerance = self.slopes / radius, TINY, TIGHT
+        if is_cautious:
+            on_offer = inner(abs(slopes), np.fmin(abs(step) / radius, 1.0))
+            least, tolerance = select(is_inside, TINY, SHARE * on_offer + TINY), LOOSE
+        step = radius * _in_unit_ball(slopes, self.curvatures, least, tolerance)
         return times(transposed(self.axes), step), self._fall(step)
 
     def holding(self, held: Any) -> "Quadratic":
@@ -85,7 +86,7 @@ class Quadratic(NamedTuple):
         return self._fall(times(self.axes, step))
 
     def _fall(self, along: Floats) -> Each:
-        return -inner(along, self.slopes + self.curvatures * along / 2)
+        return -inner(along, self.slopes) - inner(along, self.curvatures * along) / 2
 
 
 def of_hessian(gradient: Floats, hessian: Floats) -> Quadratic:

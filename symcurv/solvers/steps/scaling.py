@@ -38,7 +38,14 @@ class Scaling:
         return self.source if isinstance(self.source, Derivation) else self.source.derivation
 
     def reach(self, theta: Floats, members: Each = ANY_MEMBER) -> Floats:
+        if isinstance(self.source, Network) and theta.ndim == 1:
+            return self._network_reach.copy()
         return reach(self.source, self.ensemble.inputs(members), theta.T).T
+
+    @cached_property
+    def _network_reach(self) -> Floats:
+        """It is the same at every θ."""
+        return reach(self.source, self.ensemble.inputs(ANY_MEMBER), np.ones(self.size))
 
     def typical(self, members: Each = ANY_MEMBER, centred: bool = False) -> Floats:
         """Each parameter's likely size. `centred` measures the data by their spread."""

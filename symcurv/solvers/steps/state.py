@@ -17,8 +17,8 @@ class Iterate(NamedTuple):
     terms: Each  # the size of the data and of the model's terms
     gradient: Floats  # by the searched parameters
     scale: Floats
-    follow: Floats  # the projected parameters' moves, per unit of each variable
-    projected_scale: Floats
+    follow: Floats  # the projected parameters fall by this, per unit of each variable
+    leverage: Floats  # the lengths of their columns in J
     model: Any  # a Subproblem; for a Newton finish, a Quadratic
 
 

@@ -74,7 +74,7 @@ class TrustRegion:
         theta = here.theta.copy()
         theta[self.approximation.searched] += here.scale * step
         if len(here.follow):
-            theta[self.approximation.projected] += times(here.follow, step)
+            theta[self.approximation.projected] -= times(here.follow, step)
         return theta if self._bounds is None else bounds.within(self._bounds, theta, here.theta)
 
     @property
@@ -89,7 +89,7 @@ class TrustRegion:
 
     def _planned(self, before: State, here: Iterate, radius: Each, is_taken: Each) -> State:
         """The state at `here`, which the last plan reached or failed to leave."""
-        last, no = before.plan, is_taken & False
+        last, no = before.plan, is_taken ^ is_taken
         is_thorough = select(is_taken, last.is_thorough, before.is_thorough)
         step, fall = here.model.minimiser(radius, self.cap is not None)
         if self._bounds is not None:
@@ -97,7 +97,7 @@ class TrustRegion:
             step, fall = bounds.feasible(
                 self._bounds, here.theta, searched, here.scale, here.model, step, fall
             )
-        wants_thorough = (fall < self.slow * here.loss) | (not self.approximation.has_cheap_model)
+        wants_thorough = fall < self.slow * here.loss if self.approximation.has_cheap_model else ~no
         plan, has_moved = Plan(step, length(step), fall, no, wants_thorough), is_taken & (last.length > 0)
         is_spent = ~(fall > here.noise) | (last.is_unseen & ~is_taken)
         if some(plan.length < EPSILON):

@@ -14,22 +14,34 @@ gradient is R22ᵀz2 + S21 δa, a moves by -(W + R11⁻¹X) δβ, and the Schur 
 A linear parameter whose column depends on those before it, as at an overlap, is held where it is.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from symcurv.models import Evaluator, LeastSquares
+from symcurv.models import Evaluator, LeastSquares, Model
+from symcurv.models.structure import linear_parameters, owners
 from symcurv.solvers.steps import bounds, qr
-from symcurv.solvers.steps.batches import Each, branch, select, some
+from symcurv.solvers.steps.batches import Each, branch, every, select, smaller, some
 from symcurv.solvers.steps.ensemble import Ensemble
-from symcurv.solvers.steps.linear_algebra import diagonal, finite, length, solve_upper, times, transposed
-from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW, rounding_error
+from symcurv.solvers.steps.linear_algebra import (
+    column_lengths,
+    diagonal,
+    finite,
+    length,
+    solve_upper,
+    times,
+    transposed,
+)
+from symcurv.solvers.steps.noise import EPSILON, HUGE, UNDERFLOW, rounding_error
 from symcurv.solvers.steps.quadratic import Quadratic, gram, of_blurred_hessian, of_least_squares
 from symcurv.solvers.steps.state import Approximation, Iterate
 from symcurv.solvers.stops import Floats
 
 DEPENDENT = 1e-11  # the sine of the angle between a column and those before it: five digits are left of it
+FAINT = UNDERFLOW / DEPENDENT  # a column shorter than its sine allows has underflowed
 STALE = 0.5  # the relative change in a linear parameter after which the Jacobian is taken again
+MODERATE = 10  # beyond that change, the old residuals have lost a digit as well
 MOST_REFRESHES = 3  # each wins sixteen digits of an amplitude that began far too large
 
 
@@ -38,15 +50,17 @@ class Projection(NamedTuple):
     loss: Each
     triangle: Floats
     lengths: Floats  # of its columns
-    solved: Floats  # -R11⁻¹[R12 z1]
+    solved: Floats  # R11⁻¹[R12 z1]
+    change: Each  # in a, relative to itself
     is_dependent: Each
 
 
 class VariableProjection(Approximation):
     has_cheap_model = True
 
-    def __init__(self, ensemble: Ensemble, linear: list[int]) -> None:
+    def __init__(self, ensemble: Ensemble, model: Model) -> None:
         super().__init__(ensemble)
+        linear, self._model = linear_parameters(model), model
         if (box := ensemble.landscape.bounds) is not None:  # its best value may lie outside
             linear = [i for i in linear if box.lower[i] == -np.inf and box.upper[i] == np.inf]
         others = sorted(set(range(len(ensemble.landscape.parameters))).difference(linear))
@@ -63,53 +77,90 @@ class VariableProjection(Approximation):
         self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
     ) -> tuple[Each, Iterate | None]:
         point = self._project(theta, member, self._order)
-        if not some(is_wanted := ~(point.loss >= bar)):
+        if every(is_rejected := point.loss >= bar):
             return point.loss, None
         for _ in range(MOST_REFRESHES if self._count else 0):  # J was taken before a moved
-            is_stale = length(point.solved[:, -1] / (abs(point.theta[self.projected]) + UNDERFLOW)) > STALE
-            if not some(is_stale := is_stale & is_wanted & (point.loss < np.inf)):
+            is_kept = ~(point.change > STALE) | is_rejected | (point.loss == np.inf)
+            if every(is_kept):
                 break
-            point = branch(is_stale, self._again, lambda point, _: point, point, member)
-        return point.loss, self._iterate(point, member, floor, is_thorough & is_wanted)
+            point, theta = (
+                branch(is_kept, lambda point, *_: point, self._refreshed, point, theta, member),
+                point.theta,
+            )
+        return point.loss, self._iterate(point, member, floor, is_thorough & ~is_rejected)
 
-    def _again(self, point: Projection, member: Each) -> Projection:
-        return self._project(point.theta, member, self._order)
+    @cached_property
+    def _owners(self) -> Any:
+        """For the columns of R, as indices in θ. Weight decay adds rows that have no owner."""
+        found = None if self.ensemble.has_decay else owners(self._model)
+        return None if found is None else np.append(np.array(found)[self._order], -1)
+
+    def _refreshed(self, point: Projection, before: Floats, member: Each) -> Projection:
+        """A column that is proportional to one linear parameter need only be scaled as that was."""
+
+        def again(point: Projection, _: Floats, member: Each) -> Projection:
+            return self._project(point.theta, member, self._order)
+
+        def scaled(point: Projection, factors: Floats, _: Each) -> Projection:
+            solved = point.solved * factors[self._count :]
+            solved[:, -1] = 0.0
+            parts = point.triangle * factors, point.lengths * abs(factors), solved, 0 * point.change
+            return Projection(point.theta, point.loss, *parts, point.is_dependent)
+
+        if self._owners is None:
+            return again(point, before, member)
+        factors = (point.theta / before)[self._owners]
+        factors[self._owners < 0] = 1.0
+        return branch(
+            (point.change < MODERATE) & (length(factors) < HUGE), scaled, again, point, factors, member
+        )
 
     def _project(self, theta: Floats, member: Each, columns: Any) -> Projection:
         k = self._count
-        triangle = self.ensemble.apply(lambda ev, theta: qr.triangle(ev, theta, columns, True), theta, member)
-        lengths = length(triangle) if triangle.ndim > 2 else np.hypot.reduce(triangle)
-        is_usable = length(lengths) < 1e300
-        if some(~is_usable):
-            triangle, lengths = np.where(is_usable, triangle, 0.0), np.where(is_usable, lengths, 0.0)
-        is_dependent = is_usable & False
-        for _ in range(k):  # one at a time, since a dependent column spoils the diagonal after it
-            held = abs(diagonal(triangle)[:k]) <= DEPENDENT * lengths[:k] + UNDERFLOW
-            if not np.count_nonzero(held):
+        triangle = self.ensemble.apply(qr.triangle, theta, member, columns, True)
+        lengths = column_lengths(triangle)
+        is_dependent = ~(length((lengths[:k] + FAINT) / diagonal(triangle)[:k]) < 1 / DEPENDENT)
+        if some(is_dependent):
+            triangle = branch(
+                is_dependent, self._independent, lambda triangle, _: triangle, triangle, lengths
+            )
+        solved = solve_upper(triangle[:k, :k], triangle[:k, k:])
+        theta, excess = theta.copy(), solved[:, -1]
+        theta[self.projected] = best = theta[self.projected] - excess
+        residual, is_usable = length(triangle[k:, -1]), length(lengths) + length(best) < 1e300
+        if not every(is_usable):
+            triangle, lengths, solved = (
+                np.where(is_usable, part, 0.0) for part in (triangle, lengths, solved)
+            )
+            residual = select(is_usable, residual, np.float64(np.inf))
+        change = length(excess / best)
+        return Projection(theta, residual * residual / 2, triangle, lengths, solved, change, is_dependent)
+
+    def _independent(self, triangle: Floats, lengths: Floats) -> Floats:
+        """Columns are held one at a time, since a dependent one spoils the diagonal after it."""
+        k, triangle = self._count, finite(triangle)
+        for _ in range(k):
+            held = abs(diagonal(triangle)[:k]) <= DEPENDENT * (lengths[:k] + FAINT)
+            if not held.any():
                 break
-            held &= (held.cumsum(axis=0) == 1) | (lengths[:k] == 0)
-            is_dependent = is_dependent | held.any(axis=0)
-            triangle = branch(held.any(axis=0), qr.pinned, lambda *given: given[0], triangle, held)
-        solved = -solve_upper(triangle[:k, :k], triangle[:k, k:])
-        theta = theta.copy()
-        theta[self.projected] += solved[:, -1]
-        residual = length(triangle[k:, -1])
-        loss = select(is_usable & (length(theta) < np.inf), residual * residual / 2, np.inf + residual)
-        return Projection(theta, loss, triangle, lengths, solved, is_dependent)
+            triangle = qr.pinned(triangle, held & ((held.cumsum(axis=0) == 1) | (lengths[:k] == 0)))
+        return triangle
 
     def _iterate(self, point: Projection, member: Each, floor: Floats, is_thorough: Each) -> Iterate:
         k, theta, triangle, lengths = self._count, point.theta, point.triangle, point.lengths
-        sizes, data = abs(theta[self._order]), self.ensemble.data_size(member)
-        terms = data + length(sizes * lengths[:-1])
+        sizes = abs(theta[self._order])
+        terms = self.ensemble.data_size(member) + length(sizes * lengths[:-1])
         scale = np.maximum(sizes[k:], floor)
         gradient = times(transposed(triangle[k:-1, k:-1]), triangle[k:-1, -1])
         if (box := self.ensemble.landscape.bounds) is not None:
             held = bounds.held(box, theta, gradient, self.searched)
             scale, gradient = scale * ~held, gradient * ~held
         steepest = length(scale * lengths[k:-1])
-        blur = 4 * EPSILON * steepest * ((2 * point.loss) ** 0.5 + EPSILON * steepest) + UNDERFLOW
-        if some(is_lost := ~(steepest < 1e150)):  # its square would overflow
-            scale, blur = np.where(is_lost, 0.0, scale), select(is_lost, 1.0 + 0 * point.is_dependent, blur)
+        if not every(is_in_range := steepest < HUGE):
+            scale, steepest = np.where(is_in_range, scale, 0.0), select(is_in_range, steepest, np.float64(0))
+        blur = (
+            4 * EPSILON * steepest * (smaller(2 * point.loss, 1e300) ** 0.5 + EPSILON * steepest) + UNDERFLOW
+        )
         follow, model = branch(is_thorough, self._newton, self._gauss_newton, point, member, scale, blur)
         if box is not None:
             model = model.holding(held)
@@ -117,9 +168,8 @@ class VariableProjection(Approximation):
             model = model._replace(
                 lowest=select(point.is_dependent, np.minimum(model.lowest, 0), model.lowest)
             )
-        projected_scale = sizes[:k] + (data + UNDERFLOW) / lengths[:k]
         noise = rounding_error(point.loss, terms)
-        return Iterate(theta, point.loss, noise, terms, gradient, scale, follow, projected_scale, model)
+        return Iterate(theta, point.loss, noise, terms, gradient, scale, follow, lengths[:k], model)
 
     def _gauss_newton(
         self, point: Projection, _: Each, scale: Floats, blur: Each
@@ -139,14 +189,14 @@ class VariableProjection(Approximation):
         r11, block = point.triangle[:k, :k], point.triangle[k:-1, k:-1] * scale
         follow, cross = point.solved[:, :-1] * scale, curvature[:k]
         coupling, mixed = solve_upper(r11, cross, transpose=True), times(transposed(follow), cross)
-        added = curvature[k:] * scale[:, None] + mixed + transposed(mixed) - gram(coupling)
+        added = curvature[k:] * scale[:, None] - mixed - transposed(mixed) - gram(coupling)
         gradient = times(transposed(block), point.triangle[k:-1, -1])
-        gradient += times(transposed(cross), point.solved[:, -1])
+        gradient -= times(transposed(cross), point.solved[:, -1])
         hessian, size = gram(block), length(added.reshape(-1, *added.shape[2:]))
         model = of_blurred_hessian(finite(gradient), finite(hessian + added), blur)
         # Forming R22ᵀR22 may have lost more than S adds.
         is_better = (size < 1e300) & (model.is_resolved | (size > 1e3 * EPSILON * hessian.trace()))
-        newton = follow - solve_upper(r11, coupling), model
+        newton = follow + solve_upper(r11, coupling), model
         return branch(
             is_better,
             lambda newton, *_: newton,
