@@ -90,7 +90,8 @@ def _no_start() -> Iterator[Row]:
     best = sc.fit_many(DOSE_RESPONSE, x, ys, truths).loss * (1 + 1e-4)
     seconds, fits = timed(partial(sc.fit_many, DOSE_RESPONSE, x, ys))
     alone = timed(lambda: [sc.fit(sc.Problem(DOSE_RESPONSE, x, y)) for y in ys[:100]])[0] / 100
-    work = f"1,000 dose-response curves with no start, per fit ({(fits.loss < best).sum()} as low as from the truth)"
+    found = f"{(fits.loss < best).sum():,} as low as from the truth"
+    work = f"1,000 dose-response curves with no start, per fit ({found})"
     yield versus(work, seconds / len(ys), "our `fit` in a loop", alone)
 
 

@@ -108,7 +108,7 @@ TACTICS = {
     "fresh Jacobian": (sweeps_from_a_wrong_amplitude, variable_projection, "MOST_REFRESHES", 0),
     "cap": (far_starts_lost, auto, "CAP", 100.0),
     "cautious step": (lambda: 15 - recovered(), quadratic, "SHARE", 0.0),
-    "exact Hessian": (sweeps_with_large_residuals, auto, "SLOW", 0.0),
+    "exact Hessian": (sweeps_with_large_residuals, auto.Auto, "slow", 0.0),
     "kernel probe": (loss_from_a_degenerate_saddle, classify, "probe", lambda near: None),
     "slide": (loss_from_a_gutter, classify, "slides", lambda near: []),
     "exact zeros": (distance_from_zero, auto, "VANISHING", 0.0),

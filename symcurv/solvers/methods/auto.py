@@ -45,6 +45,7 @@ def helps(loss: Each, before: Each) -> Each:
 
 class Auto(TrustMethod):
     default_sweeps = 2_000
+    slow = SLOW
 
     @cached_property
     def approximation(self) -> Approximation:
@@ -62,7 +63,7 @@ class Auto(TrustMethod):
     @cached_property
     def region(self) -> TrustRegion:
         finish = partial(newton_finish, has_residuals=self.landscape.is_sum_of_squares)
-        return TrustRegion(self.approximation, self.scaling, CAP, SLOW, finish)
+        return TrustRegion(self.approximation, self.scaling, CAP, self.slow, finish)
 
     def finish(self, state: State, descents: Descents) -> None:
         """A settled member takes its last step unseen. Unless there is cause for doubt, it has converged."""

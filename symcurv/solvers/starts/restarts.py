@@ -2,7 +2,7 @@
 
 A guess is judged by E with the linear parameters at their best, which costs less than one step of a descent.
 The first round draws guesses of the sizes that the data suggest, and shakes the user's start by up to a
-factor of 10. The second draws some parameters of the best point again, and tries what other data sets have
+factor of 10. The second draws half of the best point's parameters again, and tries what other data sets have
 found.
 """
 
@@ -15,7 +15,7 @@ from symcurv.models import Problem
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.flat_directions import SATURATED
-from symcurv.solvers.methods.auto import HELPS, Auto, ShortDescent
+from symcurv.solvers.methods.auto import Auto, ShortDescent
 from symcurv.solvers.networks.split import width
 from symcurv.solvers.rule import Method
 from symcurv.solvers.starts.guesses import draw, into_bounds
@@ -24,15 +24,18 @@ from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.noise import rounding_error
 from symcurv.solvers.steps.scaling import Scaling
+from symcurv.solvers.steps.state import State
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop
 from symcurv.solvers.traces import History
 
 MOST_DEFAULT_RESTARTS = 32
 DEFAULT_WORK = 100_000  # restarts × parameters³
 GUESSES_PER_RESTART = 12
-SEARCH_SWEEPS = 40
+SEARCH_SWEEPS = 20  # the winner is then followed to its end
 MOST_DRAWS = 32  # where most guesses fall outside the model's domain
-SAME_LOSS = 1e-9
+SAME_LOSS = 1e-9  # of two finished descents
+TIED = 1e-5  # the same for two short ones
+LAGGING = 1e-3  # of the gap to the leader, in one step
 NO_START = Ending(Reason.BAD_INPUT, ["no start was found at which the model is finite; give a start"])
 
 
@@ -80,6 +83,22 @@ def _is_better(one: Descents, row: int, other: Descents, member: int) -> bool:
     return bool(one.loss[row] < loss + margin)
 
 
+class Race(ShortDescent):
+    """Gauss-Newton descents that compete, `entrants` to a data set. One that gains too slowly drops out."""
+
+    slow, entrants = 0.0, 1
+
+    def begin(self, theta: Floats, members: Each) -> State:
+        self._best = np.full(members.max() // self.entrants + 1, np.inf)
+        return super().begin(theta, members)
+
+    def advance(self, state: State, count: int) -> State:
+        state, data_sets = Auto.advance(self, state, count), state.member // self.entrants
+        np.minimum.at(self._best, data_sets, state.loss)
+        enough = LAGGING * (state.loss - self._best[data_sets]) + TIED / 10 * abs(state.loss)
+        return state._replace(is_finished=state.is_finished | (state.plan.fall < enough))
+
+
 class RestartSearch:
     """The search for some members of `given`. The i-th of them is member i of the method's ensemble."""
 
@@ -95,31 +114,33 @@ class RestartSearch:
             assert isinstance(problem, Problem)
             ensemble = Ensemble(sample_of(problem, self._rng))
         sweeps = min(SEARCH_SWEEPS, method.most_sweeps)
-        self._short = ShortDescent(ensemble, replace(method.options, max_sweeps=sweeps))
+        self._short = Race(ensemble, replace(method.options, max_sweeps=sweeps))
         self._is_short = isinstance(method, Auto) and not width(problem) > 1 and restarts > 0
         self._explorer = self._short if self._is_short else method.on(ensemble)
 
     def result(self) -> Descents:
-        start, rng, size = self._start[:, None, None], self._rng, self._start.shape[1]
-        shaken, redrawn = self._restarts // 3, self._restarts // 3
-        patterns = np.full((len(start), 1 + self._restarts - redrawn, GUESSES_PER_RESTART, size), np.nan)
+        start, rng, third = self._start[:, None, None], self._rng, self._restarts // 3
+        shape = (third, GUESSES_PER_RESTART, start.shape[-1])
+        patterns = np.full((len(start), 1 + self._restarts - third, *shape[1:]), np.nan)
         patterns[:, :1] = np.where(self._is_open[:, None, None, None], start, self._incumbent[:, None, None])
-        patterns[:, 1 : 1 + shaken] = np.where(start, start, np.nan) * 10 ** rng.uniform(
-            -1, 1, (shaken, GUESSES_PER_RESTART, size)
-        )
+        patterns[:, 1 : 1 + third] = np.where(start, start, np.nan) * 10 ** rng.uniform(-1, 1, shape)
         best = self._round(patterns, None)
-        if redrawn:
-            is_kept = rng.random((redrawn, GUESSES_PER_RESTART, size)) < 0.5
-            patterns = np.where(is_kept, best.theta[:, None, None], np.nan)
+        if third:
+            patterns = np.where(rng.random(shape) < 0.5, best.theta[:, None, None], np.nan)
             if not self._method.ensemble.is_shared:
                 patterns[:, 0] = best.theta[np.linspace(0, len(start) - 1, GUESSES_PER_RESTART).astype(int)]
             best = self._round(patterns, best)
         return self._finished(best)
 
     def _round(self, patterns: Floats, best: Descents | None) -> Descents:
-        """Each member's preferred descent, from patterns (members, descents, guesses, n) with NaN gaps."""
+        """Each member's preferred descent.
+
+        `patterns` is (members, descents, guesses, n), with NaN wherever a fresh guess should go.
+        """
         count = patterns.shape[1]
         explorer = self._explorer.on(self._explorer.ensemble.of(self._members.repeat(count)))
+        if isinstance(explorer, Race):
+            explorer.entrants = count
         with without_rescue():
             starts, promises = self._most_promising(patterns)
             found = Descents.at(starts.reshape(-1, starts.shape[-1]), self._history)
@@ -168,12 +189,11 @@ class RestartSearch:
         losses, theta = found.loss.reshape(-1, count), found.theta.reshape(len(self._members), count, -1)
         least = losses.min(axis=1)
         noise = 100 * rounding_error(least, self._short.ensemble.data_size(self._members))
-        is_tied = losses <= (least + HELPS**2 * abs(least) + 1e4 * noise)[:, None]
+        is_tied = losses <= (least + TIED * abs(least) + 1e4 * noise)[:, None]
         sizes = np.abs(theta / self._short.scaling.typical(self._members).T[:, None]).max(axis=2)
         is_free = np.isnan(self._start).all(axis=1, keepdims=True)
-        return np.where(is_tied, np.where(is_free, np.nan_to_num(sizes, nan=1e300), losses), np.inf).argmin(
-            axis=1
-        )
+        ranks = np.where(is_free, np.nan_to_num(sizes, nan=1e300), losses)
+        return np.where(is_tied, ranks, np.inf).argmin(axis=1)
 
     def _finished(self, best: Descents) -> Descents:
         method, usable = self._method, np.flatnonzero(best.loss < np.inf)

@@ -25,6 +25,11 @@ def select(mask: Each, if_true: Each, if_false: Each) -> Each:
     return np.where(mask, if_true, if_false) if type(mask) is np.ndarray else if_true if mask else if_false
 
 
+def not_(mask: Each) -> Each:
+    """On a scalar, ~ takes ten times as long."""
+    return mask ^ np.True_
+
+
 def larger(a: Each, b: Each) -> Each:
     return select(a > b, a, b)
 

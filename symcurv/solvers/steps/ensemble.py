@@ -15,11 +15,11 @@ from symcurv.solvers.steps.noise import rounding_error
 from symcurv.solvers.stops import Floats
 
 ANY_MEMBER = np.intp(0)
-GROUP_SIZE = 2**17  # numbers in the Jacobians of the members evaluated together, which then stay in the cache
+GROUP_SIZE = 3 * 2**16  # numbers in the Jacobians of members evaluated together, which stay in the cache
 
 
 class Ensemble:
-    """Every member has the same landscape. `ev`, with a weight decay of its own, may stand in for its evaluator."""
+    """Every member has the same landscape. `ev`, with its own weight decay, may replace its evaluator."""
 
     is_shared = True
 

@@ -42,14 +42,12 @@ def length(vector: Floats) -> Each:
     """Along the first axis, free of overflow and underflow."""
     if vector.ndim == 1:
         return np.float64(hypot(*vector.tolist())) if len(vector) < 50 else float64.norm(vector)
+    if vector.size < 400:  # hypot is safe, but slow
+        return np.hypot.reduce(vector, initial=0.0)
     lengths = np.sqrt(np.einsum("i...,i...->...", vector, vector))
     if (unsafe := (lengths < 1e-140) | (lengths > 1e140)).any():
         lengths[unsafe] = np.hypot.reduce(vector[:, unsafe], initial=0.0)
     return lengths
-
-
-def column_lengths(matrix: Floats) -> Any:
-    return np.hypot.reduce(matrix) if matrix.ndim == 2 and len(matrix) < 20 else length(matrix)
 
 
 def times(matrix: Floats, right: Floats) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 
 from symcurv.models.bounds import Bounds
 from symcurv.solvers.steps import bounds
-from symcurv.solvers.steps.batches import Each, larger, merged, select, smaller, some
+from symcurv.solvers.steps.batches import Each, larger, merged, not_, select, smaller, some
 from symcurv.solvers.steps.linear_algebra import length, times
 from symcurv.solvers.steps.noise import EPSILON, HUGE, RISE
 from symcurv.solvers.steps.scaling import Scaling
@@ -63,7 +63,7 @@ class TrustRegion:
         bar = here.loss + select(plan.is_unseen, RISE * here.noise, -TAKEN * plan.fall)
         theta = self.destination(here, plan.step)
         loss, there = self.approximation.at(theta, state.member, state.floor, plan.is_thorough, bar)
-        is_taken = (loss < bar) & ~state.is_finished
+        is_taken = (loss < bar) & not_(state.is_finished)
         ratio = select(plan.is_unseen, POOR, (here.loss - loss) / plan.fall)
         radius = select(ratio > GOOD, larger(state.radius, 2 * plan.length), state.radius)
         radius = select(ratio >= POOR, radius, plan.length / select(is_taken, 2.0, 4.0))
@@ -99,7 +99,7 @@ class TrustRegion:
             )
         wants_thorough = fall < self.slow * here.loss if self.approximation.has_cheap_model else ~no
         plan, has_moved = Plan(step, length(step), fall, no, wants_thorough), is_taken & (last.length > 0)
-        is_spent = ~(fall > here.noise) | (last.is_unseen & ~is_taken)
+        is_spent = not_(fall > here.noise) | (last.is_unseen & not_(is_taken))
         if some(plan.length < EPSILON):
             is_spent = is_spent | (self.destination(here, step) == here.theta).all(axis=0)
         state = State(*before[:3], here, is_thorough, radius, plan, has_moved, before.is_finished, no)

@@ -22,10 +22,9 @@ import numpy as np
 from symcurv.models import Evaluator, LeastSquares, Model
 from symcurv.models.structure import linear_parameters, owners
 from symcurv.solvers.steps import bounds, qr
-from symcurv.solvers.steps.batches import Each, branch, every, select, smaller, some
+from symcurv.solvers.steps.batches import Each, branch, every, not_, select, smaller, some
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.linear_algebra import (
-    column_lengths,
     diagonal,
     finite,
     length,
@@ -80,14 +79,14 @@ class VariableProjection(Approximation):
         if every(is_rejected := point.loss >= bar):
             return point.loss, None
         for _ in range(MOST_REFRESHES if self._count else 0):  # J was taken before a moved
-            is_kept = ~(point.change > STALE) | is_rejected | (point.loss == np.inf)
+            is_kept = not_(point.change > STALE) | is_rejected | (point.loss == np.inf)
             if every(is_kept):
                 break
             point, theta = (
                 branch(is_kept, lambda point, *_: point, self._refreshed, point, theta, member),
                 point.theta,
             )
-        return point.loss, self._iterate(point, member, floor, is_thorough & ~is_rejected)
+        return point.loss, self._iterate(point, member, floor, is_thorough & not_(is_rejected))
 
     @cached_property
     def _owners(self) -> Any:
@@ -118,8 +117,8 @@ class VariableProjection(Approximation):
     def _project(self, theta: Floats, member: Each, columns: Any) -> Projection:
         k = self._count
         triangle = self.ensemble.apply(qr.triangle, theta, member, columns, True)
-        lengths = column_lengths(triangle)
-        is_dependent = ~(length((lengths[:k] + FAINT) / diagonal(triangle)[:k]) < 1 / DEPENDENT)
+        lengths = length(triangle)
+        is_dependent = not_(length((lengths[:k] + FAINT) / diagonal(triangle)[:k]) < 1 / DEPENDENT)
         if some(is_dependent):
             triangle = branch(
                 is_dependent, self._independent, lambda triangle, _: triangle, triangle, lengths
