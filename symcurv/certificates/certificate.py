@@ -30,6 +30,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact, natural_order, read_formula
 from symcurv.expressions.enclosures import enclosure
 from symcurv.models import Landscape
+from symcurv.models.bounds import Bounds
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,21 @@ def _read_theta(problem: Landscape, theta: Any) -> Vector:
     for name, entry in zip(problem.parameters, entries, strict=True):
         if not (entry.is_Rational or enclosure(entry).is_finite()):
             raise InputError(f"theta gives {name} as {quoted(entry)}, which cannot be proved a real number")
-    return entries
+    return entries if problem.bounds is None else _onto_bounds(problem, problem.bounds, entries)
+
+
+def _onto_bounds(problem: Landscape, bounds: Bounds, theta: Vector) -> Vector:
+    """A fit ends on a bound such as 1/3 only to the nearest float, which stands for that bound here."""
+    entries, floats = list(theta), problem.point(theta).rounded
+    for i, name in enumerate(problem.parameters):
+        ends = bounds.lower[i], bounds.upper[i]
+        if not ends[0] <= floats[i] <= ends[1]:
+            raise InputError(
+                f"theta gives {name} as {floats[i]:g}, outside its bounds, {ends[0]:g} to {ends[1]:g}"
+            )
+        if floats[i] in ends and entries[i] == exact(floats[i]):
+            entries[i] = bounds.exact[name][ends.index(floats[i])]
+    return tuple(entries)
 
 
 def _read_family(family: Any, size: int) -> Family:

@@ -1,4 +1,4 @@
-"""What a search hands to the verifier: a proposition about a point, with one of five kinds of evidence.
+"""What a search hands to the verifier: a proposition about a point, with one of six kinds of evidence.
 
 Parameters are named by their index in theta. Every number is an exact SymPy constant. Formulas keep the
 domain that they were written with.
@@ -116,7 +116,14 @@ class Slope:
     direction: Vector
 
 
-Evidence = Slice | Curves | Quartic | Family | Slope
+@dataclass(frozen=True)
+class Face:
+    """A minimum with some parameters on their bounds."""
+
+    held: tuple[int, ...]
+
+
+Evidence = Slice | Curves | Quartic | Family | Slope | Face
 
 
 @dataclass(frozen=True)

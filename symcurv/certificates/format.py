@@ -16,6 +16,7 @@ from symcurv.certificates.evidence import (
     Curve,
     Curves,
     Evidence,
+    Face,
     Family,
     Proposition,
     Quartic,
@@ -63,6 +64,8 @@ def write(document: Document) -> str:
 
 def _version(problem: Landscape) -> int:
     """The oldest that can hold the problem. In version 1, data always mean a sum of squares."""
+    if problem.bounds is not None:
+        return 2
     return 2 if isinstance(problem, Problem) and not problem.is_sum_of_squares else 1
 
 
@@ -105,8 +108,6 @@ def read(text: str | bytes) -> Document:
 
 
 def require_supported(problem: Landscape) -> None:
-    if problem.bounds is not None:
-        raise InputError("no rule is proved for bounds; certify the problem without them")
     if isinstance(problem, Problem) and problem.model.outputs > 1:
         raise InputError("no rule is proved for several outputs")
     whole_number(
@@ -188,6 +189,7 @@ class _EvidenceReader:
             "quartic": self.quartic,
             "family": self.family,
             "slope": self.slope,
+            "face": self.face,
         }
         if not isinstance(value, dict) or value.get("kind") not in list(kinds):
             raise InputError(f"evidence must be an object whose kind is one of {', '.join(kinds)}")
@@ -262,6 +264,10 @@ class _EvidenceReader:
             "expressions", formulas, lambda name, text: _formula(name, text, symbols), self.size, self.size
         )
         return Family(fixed, formulas, symbols, _list("values", values, _number, size, size))
+
+    def face(self, value: Any) -> Face:
+        (held,) = _record("face evidence", value, "held")
+        return Face(self.fixed(held, 1, self.size))
 
     def slope(self, value: Any) -> Slope:
         (direction,) = _record("slope evidence", value, "direction")

@@ -9,6 +9,7 @@ from sympy import Expr
 
 from symcurv.arithmetic import Array, Numbers
 from symcurv.errors import InputError, quoted
+from symcurv.expressions import number_text
 from symcurv.models.names import labels_of, listed, read_names
 
 
@@ -26,6 +27,12 @@ class Bounds:
         """Which parameters are at a bound."""
         touching: Array = (theta == self.lower) | (theta == self.upper)
         return touching
+
+    def describe(self) -> dict[str, list[str | None]]:
+        return {
+            name: [None if end is None else number_text(end) for end in ends]
+            for name, ends in self.exact.items()
+        }
 
     def on(self, parameters: tuple[str, ...]) -> dict[str, tuple[Expr | None, Expr | None]]:
         """Those that concern these parameters, as `read_bounds` takes them."""

@@ -13,9 +13,9 @@ from symcurv.models.networks import MLP, Network, ProductUnits, TiedNetwork
 from symcurv.models.problems import Objective, Problem, System
 
 _DAMAGED = "the problem's description is damaged: a field is missing or of the wrong type"
-_DATA = "model x y sigma weight_decay"
+_DATA = "model x y sigma weight_decay bounds"
 _KEYS = {
-    "objective": "formula parameters",
+    "objective": "formula parameters bounds",
     "problem": _DATA,
     "problem with a loss": f"{_DATA} loss",
     "formula": "formula inputs parameters",
@@ -29,7 +29,7 @@ _KEYS = {
 def from_description(description: object) -> Landscape:
     match _with_known_keys(description):
         case {"kind": "objective", "formula": str(formula), "parameters": list(parameters)}:
-            return Objective(formula, parameters)
+            return Objective(formula, parameters, bounds=_bounds(description))
         case {"kind": "problem"}:
             return _problem(description, "squares")
         case {"kind": "problem with a loss", "loss": str(loss)}:
@@ -58,8 +58,28 @@ def _problem(description: object, loss: Loss | str) -> Problem:
         } if all(isinstance(row, list) and _is_text(row) for row in [*x, y, sigma or []]):
             # A stored number is never a date, even if it is 5/2024.
             errors = None if sigma is None else Numbers(sigma, "sigma")
-            return Problem(_model(model), Numbers(x, "x"), Numbers(y, "y"), errors, decay, loss=loss)
+            return Problem(
+                _model(model),
+                Numbers(x, "x"),
+                Numbers(y, "y"),
+                errors,
+                decay,
+                loss=loss,
+                bounds=_bounds(description),
+            )
     raise InputError(_DAMAGED)
+
+
+def _bounds(description: object) -> object:
+    match description:
+        case {"bounds": dict(bounds)} if all(
+            isinstance(ends, list) and _is_text([end for end in ends if end is not None])
+            for ends in bounds.values()
+        ):
+            return bounds
+        case {"bounds": _}:
+            raise InputError(_DAMAGED)
+    return None
 
 
 def _is_text(entries: list[object]) -> bool:

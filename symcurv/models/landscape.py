@@ -149,6 +149,9 @@ class Landscape(CheckedDerivatives):
     def describe(self) -> dict[str, Any]:
         """An exact description in JSON's types, which `from_description` reads."""
 
+    def _described_bounds(self) -> dict[str, Any]:
+        return {} if self.bounds is None else {"bounds": self.bounds.describe()}
+
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_evaluators": {}}  # lambdified code does not pickle
 

@@ -184,6 +184,7 @@ class Problem(Landscape):
             "y": self.y.texts(),
             "sigma": None if self.sigma is None else self.sigma.texts(),
             "weight_decay": number_text(self.weight_decay),
+            **self._described_bounds(),
         } | ({} if self.is_sum_of_squares else {"loss": to_text(self.loss_function.formula)})
 
     def __repr__(self) -> str:
@@ -227,7 +228,8 @@ class Objective(Landscape):
         return Scalar(arithmetic, SystemRows(self.derivation, arithmetic))
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "objective", "formula": to_text(self.formula), "parameters": [*self.parameters]}
+        described = {"kind": "objective", "formula": to_text(self.formula), "parameters": [*self.parameters]}
+        return described | self._described_bounds()
 
     def __repr__(self) -> str:
         return f"Objective({str(self.expression)!r}, parameters={[*self.parameters]})"

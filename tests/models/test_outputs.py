@@ -47,13 +47,6 @@ def test_y_needs_a_column_for_each_output():
         sc.Problem(MODEL, X, Y.T)
 
 
-@pytest.mark.parametrize(
-    ("problem", "cause"),
-    [
-        (sc.Problem(MODEL, X, Y), "several outputs"),
-        (sc.Objective("a + b + c", bounds={"a": (0, 1)}), "bounds"),
-    ],
-)
-def test_certify_refuses_what_its_rules_were_not_proved_for(problem, cause):
-    with pytest.raises(sc.InputError, match=cause):
-        sc.certify(problem, [0, 0, 0])
+def test_certify_refuses_what_its_rules_were_not_proved_for():
+    with pytest.raises(sc.InputError, match="several outputs"):
+        sc.certify(sc.Problem(MODEL, X, Y), [0, 0, 0])

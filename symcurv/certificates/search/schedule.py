@@ -25,6 +25,7 @@ from symcurv.certificates.evidence import (
 from symcurv.certificates.search import slices
 from symcurv.certificates.search.degenerate import Valley
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
+from symcurv.certificates.search.faces import on_bounds
 from symcurv.certificates.search.newton import LEFT, Effort, refine, with_directions
 from symcurv.certificates.search.simple_points import family_point, simple_point
 from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
@@ -96,6 +97,8 @@ class EvidenceSearch:
     def _ways(self, number: int) -> Iterator[tuple[str, Way]]:
         """Cheap and likely ways first. Those that lean on exact algebra skip some rounds."""
         near = self.near
+        if near.problem.bounds is not None:
+            yield "As a minimum on a bound", partial(on_bounds, near)
         if self.family is not None:
             yield "With the given family", partial(self._on_family, self.family)
         if number == 0:
@@ -144,11 +147,12 @@ class EvidenceSearch:
         with suppress(Refusal):
             candidates += list(rough_solve(hessian, identity(near.size)))
         uphill = np.array([direction * sign(direction @ gradient) for direction in candidates])
-        rises = rising(near, uphill, balls)
-        require(any(rises), FLAT)
-        for digits in (6, effort.places):
-            direction = tuple(rounded(entry, digits) for entry in uphill[rises.index(True)])
-            yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
+        rising_ones = uphill[rising(near, uphill, balls)]
+        require(len(rising_ones) > 0, FLAT)
+        for chosen in rising_ones[: 1 if near.problem.bounds is None else None]:  # a bound may bar some
+            for digits in (6, effort.places):
+                direction = tuple(rounded(entry, digits) for entry in chosen)
+                yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
 
     def _on_family(self, family: Family, effort: Effort) -> Iterator[Proposition]:
         near = self.near

@@ -23,6 +23,7 @@ from functools import cached_property
 
 import numpy as np
 from flint import arb
+from sympy import Expr
 
 from symcurv.arithmetic import Array, Balls
 from symcurv.certificates.evidence import Vector
@@ -48,10 +49,30 @@ class VerdictNeighbourhood:
         return self._derivatives[bits]
 
     def may_be_stationary(self, bits: int) -> bool:
-        """False only if theta's gradient is proved not to be 0: at this precision, or at one tried before."""
-        if any(sign(slope) for _, gradient, _ in self._derivatives.values() for slope in gradient):
+        """False only if E is proved to fall from theta within any bounds, at this precision or an earlier."""
+        if any(self._has_way_down(gradient) for _, gradient, _ in self._derivatives.values()):
             return False
-        return not any(map(sign, self.derivatives(bits)[1]))
+        return not self._has_way_down(self.derivatives(bits)[1])
+
+    def _has_way_down(self, gradient: Array) -> bool:
+        def has_room(i: int, side: int) -> bool:
+            with (balls := Balls(SCALE_BITS)).working():
+                return (
+                    side not in self.bounds[i]
+                    or sign(balls.number(self.theta[i] - self.bounds[i][side])) == side
+                )
+
+        return any(side and has_room(i, side) for i, side in enumerate(map(sign, gradient)))
+
+    @cached_property
+    def bounds(self) -> list[dict[int, Expr]]:
+        """Each coordinate's bounds, by the way in from them: +1 for the lower, and -1 for the upper."""
+        given = self.problem.bounds.exact if self.problem.bounds is not None else {}
+        pairs = (zip((1, -1), given.get(name, (None, None)), strict=True) for name in self.problem.parameters)
+        return [{side: end for side, end in pair if end is not None} for pair in pairs]
+
+    def is_fixed(self, i: int) -> bool:
+        return len(self.bounds[i]) == 2 and bool(self.bounds[i][1] == self.bounds[i][-1])
 
     def offsets(self, point: Vector, balls: Balls) -> Array:
         """point - theta, subtracted exactly, so that equal coordinates give exactly 0."""

@@ -12,6 +12,7 @@ from symcurv.arithmetic import Balls
 from symcurv.certificates.evidence import (
     Conclusion,
     Curves,
+    Face,
     Family,
     Proposition,
     Quartic,
@@ -20,6 +21,7 @@ from symcurv.certificates.evidence import (
     require,
 )
 from symcurv.certificates.verify.curves import verify_curves
+from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
@@ -32,10 +34,12 @@ def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
     with (balls := Balls(proposition.bits)).working():
         radius = balls.number(proposition.radius)
         require(
-            proposition.radius == 0 or (isinstance(proposition.evidence, Slice) and radius > 0),
+            proposition.radius == 0 or (isinstance(proposition.evidence, Slice | Face) and radius > 0),
             "this evidence does not give that radius",
         )
         conclusion = _apply_rule(near, proposition, balls)
+        if near.problem.bounds is not None and not isinstance(proposition.evidence, Face):
+            require_bounds_to_agree(near, proposition, conclusion.verdict, balls)
         require(
             near.holds(near.offsets(proposition.point, balls), blur=radius),
             "the point lies outside the neighbourhood of theta",
@@ -57,6 +61,8 @@ def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Bal
             return verify_quartic(near, proposition, quartic, balls)
         case Family() as family:
             return verify_family(near, proposition, family, balls)
+        case Face() as face:
+            return verify_face(near, proposition, face, balls)
         case Slope() as slope:
             return verify_slope(near, proposition, slope, balls)
 

@@ -22,7 +22,7 @@ def pressed(near: Neighbourhood) -> Any:
 
 
 @dataclass(frozen=True)
-class Face:
+class Restriction:
     near: Neighbourhood
     held: Any
 
@@ -43,5 +43,5 @@ class Face:
         return theta
 
 
-def face_of(near: Neighbourhood) -> Face | None:
-    return Face(near, held) if (held := pressed(near)).any() else None
+def face_of(near: Neighbourhood) -> Restriction | None:
+    return Restriction(near, held) if (held := pressed(near)).any() else None

@@ -1,0 +1,102 @@
+"""Minima on a face of the bounds, and what bounds do to the other rules' verdicts.
+
+Let the held coordinates of a point lie exactly on their bounds, and let X be a box around it on which E is
+smooth, with the free coordinates strictly inside theirs. Suppose that:
+
+- Krawczyk's operator shows the gradient by the free coordinates to have exactly one zero in X on that face
+or,   with radius 0, it is proved exactly 0 at the point; - throughout X, E rises as each held coordinate
+moves off its bound (the multipliers have the right sign); - throughout X, the Hessian is positive definite in
+the free coordinates.
+
+From any other point of X within the bounds, E falls as the held coordinates return to the face, and on the
+face it is strictly convex. So that zero is a strict local minimum within the bounds. A coordinate whose two
+bounds are equal cannot move, and needs no multiplier.
+
+The other rules know nothing of bounds. Their verdict stands at a point strictly inside. On a bound only a
+strict minimum does: the lower points of a saddle, or the rest of a gutter, may all lie outside.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from flint import arb
+from sympy import Expr
+
+from symcurv.arithmetic import Arithmetic, Array, Balls
+from symcurv.certificates.evidence import Conclusion, Face, Proposition, Slope, Verdict, require
+from symcurv.certificates.verify import reasons
+from symcurv.certificates.verify.balls import around, block, definite, others, sign, speck
+from symcurv.certificates.verify.identities import vanishes
+from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
+from symcurv.certificates.verify.smoothness import smooth_derivatives
+
+
+def verify_face(near: VerdictNeighbourhood, proposition: Proposition, face: Face, balls: Balls) -> Conclusion:
+    problem, point, free = near.problem, proposition.point, others(near.size, face.held)
+    width = (balls.number(proposition.radius) / near.size).lower()
+    require(width > 0 or proposition.radius == 0, "the radius is not provably positive")
+    centre = balls.array(point)
+    _, gradients, hessian = smooth_derivatives(
+        problem, around(centre, width if width > 0 else speck()), balls
+    )
+    for i in face.held:
+        sides = [side for side, end in near.bounds[i].items() if point[i] == end]
+        require(bool(sides), f"{problem.parameters[i]} is held, but is not on a bound")
+        require(
+            len(sides) == 2 or sign(gradients[i]) == sides[0],
+            f"E does not provably rise as {problem.parameters[i]} leaves its bound",
+        )
+    touched = set(_touched(near, point, width, balls))
+    require(
+        all(i in face.held and point[i] == near.bounds[i][side] for i, side in touched),
+        "the point is not provably within the bounds",
+    )
+    held = reasons.names(problem, face.held)
+    summary = f"A strict minimum within the bounds, with {held} on {'theirs' if face.held[1:] else 'one'}"
+    if not free:
+        return Conclusion(Verdict.STRICT_MINIMUM, f"{summary}: E rises on every way in.")
+
+    def gradient(numbers: Arithmetic) -> Array:
+        return problem.evaluator(numbers).gradient(numbers.array(point))[free]
+
+    hessian = block(hessian, free)
+    if proposition.radius == 0:
+        require(vanishes(gradient, balls), "the gradient off the bounds cannot be proved exactly 0")
+    else:
+        image = krawczyk(centre[free], np.full(len(free), width), gradient(balls), hessian, balls)
+        require(image.zeros is Zeros.ONE, "the Krawczyk test fails in the parameters that are not on a bound")
+    require(definite(hessian) > 0, "the Hessian is not provably positive definite off the bounds")
+    return Conclusion(
+        Verdict.STRICT_MINIMUM,
+        f"{summary}: E rises on the way in, and the Hessian is positive definite in the other parameters.",
+    )
+
+
+def require_bounds_to_agree(
+    near: VerdictNeighbourhood, proposition: Proposition, verdict: Verdict, balls: Balls
+) -> None:
+    """For a verdict that another rule has proved of E without its bounds."""
+    point, evidence = proposition.point, proposition.evidence
+    if isinstance(
+        evidence, Slope
+    ):  # the way down must lead into the box, wherever the neighbourhood meets it
+        widths, direction = near.half_widths + speck(), balls.array(evidence.direction)
+        is_open = all(side * direction[i] <= 0 for i, side in _touched(near, point, widths, balls))
+        return require(is_open, "the way down may be barred by a bound")
+    is_exact_minimum = verdict is Verdict.STRICT_MINIMUM and proposition.radius == 0
+    touched = _touched(near, point, balls.number(proposition.radius), balls)
+    require(
+        all(is_exact_minimum and point[i] == near.bounds[i][side] for i, side in touched),
+        "the point is not provably inside the bounds",
+    )
+
+
+def _touched(
+    near: VerdictNeighbourhood, point: tuple[Expr, ...], widths: arb | Array, balls: Balls
+) -> Iterator[tuple[int, int]]:
+    """Each coordinate and side whose bound is not proved to leave point ± widths strictly inside."""
+    for i, width in enumerate(np.broadcast_to(np.asarray(widths, object), near.size)):
+        for side, end in near.bounds[i].items():
+            if sign(side * balls.number(point[i] - end) - width) <= 0:
+                yield i, side
