@@ -66,7 +66,7 @@ def _version(problem: Landscape) -> int:
     """The oldest that can hold the problem. In version 1, data always mean a sum of squares."""
     if problem.bounds is not None:
         return 2
-    return 2 if isinstance(problem, Problem) and not problem.is_sum_of_squares else 1
+    return 2 if isinstance(problem, Problem) and (problem.groups or not problem.is_sum_of_squares) else 1
 
 
 def _evidence(proposition: Proposition) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from symcurv import limits
 from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError, quoted
+from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
 from symcurv.models.losses import Loss
 from symcurv.models.model import Model
@@ -19,6 +20,7 @@ _KEYS = {
     "problem": _DATA,
     "problem with a loss": f"{_DATA} loss",
     "formula": "formula inputs parameters",
+    "grouped": "template columns levels fixed",
     "system": "formulas parameters",
     "tied": "network values parameters",
     "mlp": "sizes activation output bias",
@@ -95,6 +97,14 @@ def _model(description: object) -> Model:
             "parameters": list(parameters),
         }:
             return Model(formula, inputs, parameters)
+        case {
+            "kind": "grouped",
+            "template": {"kind": "formula"} as template,
+            "columns": dict(columns),
+            "levels": list(levels),
+            "fixed": dict(fixed),
+        } if _is_text([*columns.values(), *fixed.values()]):
+            return GroupedModel(_model(template), columns, _levels(levels)).substitute(fixed)
         case {"kind": "system", "formulas": list(formulas), "parameters": list(parameters)} if _is_text(
             formulas
         ):
@@ -108,6 +118,18 @@ def _model(description: object) -> Model:
                     tied.network, tied.values, read_parameters(tied.weights, parameters, tied.inputs)
                 )
     return _network(description)
+
+
+def _levels(pairs: list[object]) -> dict[str, list[str]]:
+    """They are pairs, since their order is that of the columns of x, and a JSON object has none."""
+    levels = {}
+    for pair in pairs:
+        match pair:
+            case [str(column), list(names)] if names and _is_text(names) and column not in levels:
+                levels[column] = names
+            case _:
+                raise InputError(_DAMAGED)
+    return levels
 
 
 def _network(description: object) -> Network:

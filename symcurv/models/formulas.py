@@ -26,10 +26,14 @@ class FormulaRows(RowMap):
         features = self._features.get(staged)
         if features is None:
             features = self._features[staged] = self.arithmetic.kernel(staged.features)(*self._inputs)
-        parameters = [*theta.flat] if theta.ndim == 1 else [*by_parameter(theta)]
-        table = staged.table(self.arithmetic, parameters, features, (*theta.shape[:-1], self._rows))
+        parameters, batch = self._arguments(theta)
+        table = staged.table(self.arithmetic, parameters, features, (*batch, self._rows))
         rescue(table, parameters + self._inputs, staged.at)
         return table
+
+    def _arguments(self, theta: Array) -> tuple[list[Any], tuple[int, ...]]:
+        """The parameters, each shaped to broadcast against the rows; and the batch's shape."""
+        return [*theta.flat] if theta.ndim == 1 else [*by_parameter(theta)], theta.shape[:-1]
 
     def values(self, theta: Array) -> Array:
         values: Array = self.table(self.derivation.staged(0), theta)[0]

@@ -95,6 +95,7 @@ class Landscape(CheckedDerivatives):
     is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
     has_decay = False
     bounds: Bounds | None = None
+    groups: dict[str, Array] | None = None  # each row's level, for each column that parameters vary with
 
     def __init__(self, parameters: tuple[str, ...]) -> None:
         self.parameters = parameters

@@ -13,6 +13,7 @@ from symcurv.models.bounds import read_bounds
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, summed_loss
 from symcurv.models.formulas import SystemRows
+from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
 from symcurv.models.losses import Squares, read_loss
 from symcurv.models.maps import RowMap
@@ -57,6 +58,9 @@ class Problem(Landscape):
     With a formula ℓ in f and y as the `loss`, Σ ℓ(f/sigma, y/sigma) takes the place of |r|²/2.
     """
 
+    skipped_rows: tuple[int, ...] = ()  # those that `from_formula` left out for a missing value
+    notes: tuple[str, ...] = ()  # on how it read the data
+
     def __init__(
         self,
         model: Model,
@@ -87,7 +91,27 @@ class Problem(Landscape):
         self.loss_function = read_loss(loss)
         self.is_sum_of_squares = isinstance(self.loss_function, Squares)
         self.has_decay = self.weight_decay != 0
+        if isinstance(model, GroupedModel):
+            codes, bounds = model.codes(self.x.rounded), model.for_each_level(bounds)
+            self.groups = {
+                name: np.array(levels, object)[codes[name]] for name, levels in model.levels.items()
+            }
         self.bounds = read_bounds(bounds, self.parameters)
+
+    @staticmethod
+    def from_formula(formula: str, data: Any, **options: Any) -> "Problem":
+        """A formula such as "rate ~ Vm[state]*conc/(K + conc)", on a frame, a mapping of columns or a file.
+
+        The options are those of `Problem`, where `sigma` may name a column, and `fix`, `decimal` and
+        `parameters`. Rows with a missing value are skipped.
+        """
+        from symcurv.tables import read_regression  # it builds on this module
+
+        return read_regression(data, formula, **options).problem
+
+    @property
+    def skipped(self) -> int:
+        return len(self.skipped_rows)
 
     @classmethod
     def from_residuals(
@@ -188,7 +212,8 @@ class Problem(Landscape):
         } | ({} if self.is_sum_of_squares else {"loss": to_text(self.loss_function.formula)})
 
     def __repr__(self) -> str:
-        return f"<Problem: {self.model!r} on {self.rows:,} rows>"
+        skipped = f", with {self.skipped:,} more skipped for a missing value" if self.skipped else ""
+        return f"<Problem: {self.model!r} on {self.rows:,} rows{skipped}>"
 
 
 def _rows(column: Numbers | None, start: int, count: int, arithmetic: Arithmetic) -> Any:

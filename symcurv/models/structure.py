@@ -11,6 +11,7 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.expressions.trees import Call, nodes
 from symcurv.models.derivation import Derivation, Staged, derive
 from symcurv.models.formulas import FormulaRows
+from symcurv.models.groups import GroupedModel, added_up
 from symcurv.models.model import Model
 from symcurv.models.networks import Network, TiedNetwork
 
@@ -41,6 +42,8 @@ def amplitudes(model: Model) -> list[int]:
         hidden = {name for w in model.weights[model.network.layers[-1].span.stop :] for name in w.names}
         linear = _jointly_linear(derive(model.weights, model.parameters, ()))
         return [a for a in linear if model.parameters[a] not in hidden]
+    if isinstance(model, GroupedModel):
+        return [*np.flatnonzero(np.isin(model.stems, amplitudes(model.template))).tolist()]
     return _jointly_linear(model.derivation)
 
 
@@ -69,7 +72,7 @@ def owners(model: Model) -> list[int] | None:
         (incoming, (outgoing,)), found = model.positions, np.full(len(model.parameters), -1)
         found[incoming] = outgoing[-len(incoming) :, None]
         return [*found.tolist()]
-    return None if isinstance(model, Network | TiedNetwork) else _owners(model.derivation)
+    return None if isinstance(model, Network | TiedNetwork | GroupedModel) else _owners(model.derivation)
 
 
 @lru_cache(maxsize=128)
@@ -108,6 +111,8 @@ def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
         change = source.change(FLOAT64).expand(theta, 1)
         weights = reach(source.network, x, change.values)[..., None, :]
         return np.asarray(1 / (np.abs(change.slopes) / weights).max(axis=-1))
+    if isinstance(source, GroupedModel):
+        return _reach_in_levels(source, x, theta)
     derivation = source if isinstance(source, Derivation) else source.derivation
     owners, staged = _argument_slopes(derivation)
     slopes = np.zeros(theta.shape[::-1])
@@ -116,6 +121,17 @@ def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
         for owner, size in zip(owners, sizes, strict=True):
             slopes[owner] = np.fmax(slopes[owner], size)
     return 1 / slopes.T
+
+
+def _reach_in_levels(model: GroupedModel, x: Array, theta: Array) -> Array:
+    """Each parameter's is measured on the rows that it acts on."""
+    rows = model.bind(FLOAT64, x)
+    (owners, staged), slopes = _argument_slopes(rows.derivation), np.zeros((*theta.shape[:-1], rows.size))
+    for owner, slope in zip(owners, rows.template.table(staged, rows.own(theta)), strict=True):
+        places = rows.places[owner]
+        squares = added_up(FLOAT64, slope * slope, places, rows.size) / np.bincount(places, None, rows.size)
+        slopes = np.fmax(slopes, np.sqrt(squares))
+    return 1 / slopes[..., : theta.shape[-1]]
 
 
 @lru_cache(maxsize=128)

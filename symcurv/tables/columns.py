@@ -19,9 +19,11 @@ def rows_in_words(rows: Sequence[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {numbers}"
 
 
-def read_columns(table: Table, places: Sequence[int]) -> tuple[list[Column], list[str]]:
-    """The columns at `places`, and notes on the rows that hold no data."""
-    reader = _Reader(table, places)
+def read_columns(
+    table: Table, places: Sequence[int], labelled: Sequence[int]
+) -> tuple[list[Column], list[str]]:
+    """The columns of numbers at `places`, then the `labelled` ones; and notes on rows that hold no data."""
+    reader = _Reader(table, places, labelled)
     reader.read()
     totals = reader.drop_summaries()
     columns = {k: Column(table.names[k], cells, reader.rows) for k, cells in reader.cells.items()}
@@ -31,15 +33,15 @@ def read_columns(table: Table, places: Sequence[int]) -> tuple[list[Column], lis
     notes = [f"Passed over {rows_in_words(rows)} {kind}." for kind, rows in passed_over if rows]
     if reader.wrapped:
         notes.append(f"A quoted cell runs over more than one line in {rows_in_words(reader.wrapped)}.")
-    return [columns[k] for k in places], notes
+    return [columns[k] for k in (*places, *labelled)], notes
 
 
 class _Reader:
     """Takes a block of plain lines at once, and any other block row by row."""
 
-    def __init__(self, table: Table, places: Sequence[int]) -> None:
-        self._table, self._places, self._fewest = table, places, _fewest_cells(table, places)
-        self.cells: dict[int, list[str]] = {k: [] for k in (0, *places)}
+    def __init__(self, table: Table, places: Sequence[int], labelled: Sequence[int]) -> None:
+        self._table, self._places, self._fewest = table, places, _fewest_cells(table, [*places, *labelled])
+        self.cells: dict[int, list[str]] = {k: [] for k in (0, *places, *labelled)}
         self.rows = array("q")
         self.units: list[int] = []
         self.comments: list[int] = []

@@ -34,6 +34,10 @@ class Table:
     names: tuple[str, ...]
     sample: list[list[str]]  # the first rows below the header
 
+    @property
+    def header(self) -> str:
+        return f"row {self.header_row}"
+
     def records(self, first_row: int) -> Iterator[Record]:
         return _records(self.lines, self.separator, first_row)
 
@@ -153,18 +157,16 @@ def _no_header(lines: list[str], response: str) -> InputError:
                 table.fits(cells) and any(map(is_number, cells)) for cells in table.sample[:1]
             )
             if len(table.names) > 1 and above_numbers and not any(map(is_number, table.names)):
-                return no_column(table, response)
+                return no_column(table.header, table.names, response)
     return InputError(
         f"no header names a column {quoted(response)}. The data need a line of column names above them, "
         f"within the first {HEADER_LINES} lines"
     )
 
 
-def no_column(table: Table, name: str) -> InputError:
-    names = [name for name in table.names if name]
+def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
+    names = [column for column in columns if column]
     hint = (
         "" if all(map(str.isidentifier, names)) else ". In a formula, put a name like `time (s)` in backticks"
     )
-    return InputError(
-        f"there is no column {quoted(name)}: row {table.header_row} names {listed(names)}{hint}"
-    )
+    return InputError(f"there is no column {quoted(name)}: {header} names {listed(names)}{hint}")

@@ -9,25 +9,27 @@ from difflib import get_close_matches
 
 from symcurv.errors import InputError, quoted
 from symcurv.models import Model
-from symcurv.tables.cells import is_missing, is_number
-from symcurv.tables.layout import Table, folded, listed, no_column
+from symcurv.tables.layout import folded, listed, no_column
+from symcurv.tables.sources import Source
 
 
 def match(
-    table: Table, needed: Sequence[str], optional: Sequence[str], fixed: Collection[str]
+    table: Source, needed: Sequence[str], optional: Sequence[str], fixed: Collection[str]
 ) -> dict[str, int]:
     """The place of each name that is a column. All `needed` names must be; `fixed` ones are parameters."""
     names = list(dict.fromkeys([*needed, *optional]))
     places = {name: _exactly(table, name) for name in names if name in table.names}
     if clash := [name for name in fixed if name in places]:
-        raise InputError(f"{quoted(clash[0])} is a column, so it takes no starting value")
+        raise InputError(
+            f"{quoted(clash[0])} is a column, so it takes no starting value, bounds or fixed value"
+        )
     free = [k for k, name in enumerate(table.names) if name not in places]
     loose = [name for name in names if name not in places and (name in needed or name not in fixed)]
     has_input = any(name in places for name in optional)
     for name in loose:
         alike = [k for k in free if folded(table.names[k]) == folded(name)]
         if name not in needed:
-            alike = [k for k in alike if not _holds_text(table, k)]
+            alike = [k for k in alike if not table.holds_text(k)]
             if alike and has_input and len(name) == 1:
                 raise _either(name, table.names[alike[0]])
         if alike:
@@ -37,7 +39,7 @@ def match(
     return places
 
 
-def remarks(table: Table, places: dict[str, int], model: Model) -> list[str]:
+def remarks(table: Source, places: dict[str, int], model: Model, indexed: Collection[str]) -> list[str]:
     """Notes on each name that was folded, and on each parameter that looks like a misspelt column."""
     notes = [
         f"{quoted(name)} is read from column {quoted(table.names[k])}, which differs only in letter case."
@@ -48,38 +50,38 @@ def remarks(table: Table, places: dict[str, int], model: Model) -> list[str]:
     for name in model.parameters:
         for close in get_close_matches(folded(name), spare, n=1, cutoff=0.7):
             notes.append(f"{quoted(name)} is a parameter. Did you mean the column {quoted(spare[close])}?")
-    if not model.inputs:
+    if not (model.inputs or indexed):
         notes.append("No name on the right side is a column, so the model is a constant. Check the spelling.")
     return notes
 
 
-def no_inputs(table: Table, model: Model) -> InputError:
+def no_inputs(table: Source, model: Model) -> InputError:
     return InputError(
-        f"none of {listed(model.parameters)} is a column, so the model would be a constant: row "
-        f"{table.header_row} names {listed([name for name in table.names if name])}. Check the spelling; or, "
+        f"none of {listed(model.parameters)} is a column, so the model would be a constant: "
+        f"{table.header} names {listed([name for name in table.names if name])}. Check the spelling; or, "
         "if a constant is meant, give every parameter a --start"
     )
 
 
-def unused(table: Table, places: dict[str, int]) -> list[str]:
+def unused(table: Source, places: dict[str, int]) -> list[str]:
     return [name for k, name in enumerate(table.names) if name and k not in places.values()]
 
 
-def _exactly(table: Table, name: str) -> int:
+def _exactly(table: Source, name: str) -> int:
     first, *more = (k for k, column in enumerate(table.names) if column == name)
     if more:
         raise InputError(
-            f"row {table.header_row}, columns {first + 1} and {more[0] + 1}: both are named {quoted(name)}. "
+            f"{table.header}, columns {first + 1} and {more[0] + 1}: both are named {quoted(name)}. "
             "Rename one"
         )
     return first
 
 
-def _only(table: Table, alike: list[int], names: list[str]) -> int:
+def _only(table: Source, alike: list[int], names: list[str]) -> int:
     if len(alike) == len(names) == 1:
         return alike[0]
     raise InputError(
-        f"row {table.header_row}, column{'s' * (len(alike) > 1)} {' and '.join(str(k + 1) for k in alike)}: "
+        f"{table.header}, column{'s' * (len(alike) > 1)} {' and '.join(str(k + 1) for k in alike)}: "
         f"matching {listed(names)} to {listed([table.names[k] for k in alike])} is ambiguous, as they differ "
         "only in letter case. Write the column's name exactly as the header does"
     )
@@ -93,13 +95,8 @@ def _either(name: str, column: str) -> InputError:
     )
 
 
-def _absent(table: Table, name: str, places: dict[str, int]) -> InputError:
-    error = no_column(table, name)
+def _absent(table: Source, name: str, places: dict[str, int]) -> InputError:
+    error = no_column(table.header, table.names, name)
     if taken := [other for other in places if folded(other) == folded(name)]:
         return InputError(f"{error}. The formula uses {quoted(taken[0])} too, and that exact name wins")
     return error
-
-
-def _holds_text(table: Table, place: int) -> bool:
-    cells = [row[place] for row in table.sample if table.fits(row) and not is_missing(row[place])]
-    return bool(cells) and not any(map(is_number, cells))

@@ -1,32 +1,34 @@
-"""A data file and a formula `left ~ right`, made into a least-squares problem."""
+"""A table and a formula `left ~ right`, made into a problem."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from operator import itemgetter
-from os import PathLike
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from symcurv.arithmetic import FLOAT64, Numbers
+from symcurv.arithmetic import FLOAT64, Array, Numbers
+from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse
 from symcurv.models import Model, Problem
-from symcurv.tables import names, summaries
-from symcurv.tables.cells import MARKS, Column, read_numbers
-from symcurv.tables.columns import read_columns
-from symcurv.tables.layout import find_table, listed, read_lines
+from symcurv.models.groups import GroupedModel
+from symcurv.models.names import labels_of
+from symcurv.tables import levels, names, summaries
+from symcurv.tables.cells import MARKS
+from symcurv.tables.layout import listed
+from symcurv.tables.sources import Cells, Frame, Source, TextFile, lines_of
 
 _DATA_ROWS = re.compile(r"(rows?) ([0-9]+(?:(?:, | and )[0-9]+)*) \(from 0\)")
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A problem, and an account of how it was read. Rows are lines of the file, counted from 1."""
+    """A problem, and an account of how it was read. A file's rows are its lines, counted from 1."""
 
     problem: Problem
     left: str
@@ -35,8 +37,16 @@ class Regression:
     sigma: str | None
     unused: tuple[str, ...]
     rows: NDArray[np.int64]
-    skipped: tuple[int, ...]  # the rows with a missing value
-    notes: tuple[str, ...]
+    labels: dict[str, Array]  # each row's level, for each column of levels
+
+    @property
+    def skipped(self) -> tuple[int, ...]:
+        """The rows with a missing value."""
+        return self.problem.skipped_rows
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.problem.notes
 
     def in_file_rows(self, message: str) -> str:
         """The library counts a problem's rows from 0. A file's reader wants its lines."""
@@ -48,47 +58,74 @@ class Regression:
 
 
 def read_regression(
-    path: str | PathLike[str],
+    data: Any,
     formula: str,
-    sigma: str | None = None,
+    sigma: Any = None,
     decimal: str | None = None,
     parameters: Collection[str] = (),
+    *,
+    fix: Mapping[str, object] | None = None,
+    by: str | None = None,
+    **options: Any,
 ) -> Regression:
-    """Names that match columns are inputs, and the rest are parameters. So are any named in `parameters`."""
+    """Names that match columns are inputs, and the rest are parameters. So are any named in `parameters`.
+
+    `data` is a path, a frame or a mapping. `sigma` is a column's name or its values. `by` is a column of
+    levels to read beside the formula's, and `options` are those of `Problem`.
+    """
     if decimal is not None and decimal not in MARKS:
         raise InputError(f"the decimal mark must be {' or '.join(MARKS)}; got {quoted(decimal)}")
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"the data file must be given by its path; got {type(path).__name__}")
-    texts = split_outside_names(formula, "~")
-    left, right = _sides(texts)
-    lines, weights = read_lines(Path(path)), [] if sigma is None else [sigma]
-    with _about(path):
-        table = find_table(lines, left.names, [*right.names, *weights])
-        places = names.match(table, [*left.names, *weights], right.names, parameters)
-        if all(name in places for name in right.names):
-            raise InputError("the formula has no parameters: each name on its right side is a column")
-        model = Model(right, [name for name in right.names if name in places])
-        if not model.inputs and len(right.names) > 1 and not set(right.names) <= set(parameters):
-            raise names.no_inputs(table, model)
-        columns, notes = read_columns(table, list(places.values()))
-        cells, rows, skipped = _complete_rows(columns, decimal, table.separator)
-        by_name = dict(zip(places, cells.T, strict=True))
-        x = Numbers(cells[:, [list(places).index(name) for name in model.inputs]], "x")
-        errors = None if sigma is None else _errors(by_name[sigma], table.names[places[sigma]], rows)
-        problem = Problem(model, x, _response(left, by_name, rows), errors)
-        inputs = [problem.x.rearranged(itemgetter((..., k))) for k in range(len(model.inputs))]
-        responses = (Numbers(by_name[name], name) for name in left.names)
+    texts = _sides(formula)
+    left, right, indexed = _parsed(texts)
+    weights = [sigma] if isinstance(sigma, str) else []
+    grouping = list(dict.fromkeys([*indexed.values(), *([] if by is None else [by])]))
+    declared = [
+        *parameters,
+        *(str(k) for given in (fix, options.get("bounds")) for k in labels_of(given) or ()),
+    ]
+    lines = lines_of(data)
+    with nullcontext() if lines is None else _about(data):
+        source = (
+            Frame(data) if lines is None else TextFile(lines, left.names, [*right.names, *weights, *grouping])
+        )
+        for name in indexed.keys() & set(source.names):
+            raise InputError(f"{quoted(name)} is a column, so it cannot have a value for each level")
+        places = names.match(source, [*left.names, *weights, *grouping], right.names, [*declared, *indexed])
+        template = _template(source, right, places, [*declared, *indexed])
+        numeric = list(dict.fromkeys([*left.names, *weights, *template.inputs]))
+        if both := [name for name in indexed.values() if name in template.inputs]:
+            raise InputError(
+                f"{quoted(both[0])} cannot be both an input and a column of levels. Copy the column"
+            )
+        cells = source.read([places[name] for name in numeric], [places[name] for name in grouping], decimal)
+        kept = _complete_rows(cells, [source.names[places[name]] for name in (*numeric, *grouping)])
+        rows = cells.rows[kept]
+        values = {name: column[kept] for name, column in zip(numeric, cells.numbers, strict=True)}
+        labels = {name: column[kept] for name, column in zip(grouping, cells.labels, strict=True)}
+        model, x = _with_levels(template, indexed, values, labels)
+        errors = _errors(values[sigma], source.names[places[sigma]], rows) if weights else _kept(sigma, kept)
+        problem = Problem(
+            model if fix is None else model.substitute(fix),
+            x,
+            _response(left, values, rows),
+            errors,
+            **options,
+        )
+        levels.refuse_short_levels(problem)
+        inputs = [problem.x.rearranged(itemgetter((..., k))) for k in range(len(template.inputs))]
+        responses = (Numbers(values[name], name) for name in left.names)
         summaries.refuse_unlabelled_total(inputs, responses, int(rows[-1]))
+    problem.skipped_rows = tuple(cells.rows[~kept].tolist())
+    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed))
     return Regression(
         problem=problem,
         left=texts[0],
         right=texts[1],
-        columns={name: table.names[place] for name, place in places.items()},
-        sigma=sigma,
-        unused=tuple(names.unused(table, places)),
+        columns={name: source.names[place] for name, place in places.items()},
+        sigma=sigma if weights else None,
+        unused=tuple(names.unused(source, places)),
         rows=rows,
-        skipped=tuple(skipped.tolist()),
-        notes=(*_above(table.header_row, lines), *notes, *names.remarks(table, places, model)),
+        labels=labels,
     )
 
 
@@ -99,16 +136,21 @@ def split_outside_names(text: str, separator: str) -> list[str]:
     return [text[start + 1 : end].strip() for start, end in pairwise(cuts)]
 
 
-def _sides(texts: list[str]) -> tuple[Formula, Formula]:
+def _sides(formula: object) -> list[str]:
+    texts = split_outside_names(formula, "~") if isinstance(formula, str) else []
     if len(texts) != 2 or not all(texts):
         raise InputError('the formula needs one ~ between the data and the model, as in "y ~ a*exp(-k*x)"')
+    return texts
+
+
+def _parsed(texts: list[str]) -> tuple[Formula, Formula, dict[str, str]]:
     with _about("left of ~"):
         left = parse(texts[0])
     with _about("right of ~"):
-        right = parse(texts[1])
+        right, indexed = levels.parse_indexed(texts[1])
     if not left.names:
         raise InputError(f"the left side, {quoted(texts[0])}, names no column")
-    return left, right
+    return left, right, indexed
 
 
 @contextmanager
@@ -119,28 +161,46 @@ def _about(subject: object) -> Iterator[None]:
         raise InputError(f"{subject}: {error}") from None
 
 
-def _above(header_row: int, lines: list[str]) -> list[str]:
-    titled = any(map(str.strip, lines[: header_row - 1]))
-    return [f"The header is row {header_row}; the text above it was passed over."] * titled
+def _template(source: Source, right: Formula, places: dict[str, int], declared: Collection[str]) -> Model:
+    if all(name in places for name in right.names):
+        raise InputError("the formula has no parameters: each name on its right side is a column")
+    model = Model(right, [name for name in right.names if name in places])
+    if not model.inputs and len(right.names) > 1 and not set(right.names) <= set(declared):
+        raise names.no_inputs(source, model)
+    return model
 
 
-def _complete_rows(
-    columns: Sequence[Column], decimal: str | None, separator: str
-) -> tuple[NDArray[np.object_], NDArray[np.int64], NDArray[np.int64]]:
-    """The literals of the rows with no missing value, those rows, and the others."""
-    rows = np.array(columns[0].rows, dtype=np.int64)
-    if not len(rows):
-        raise InputError("there are no rows of data below the header")
-    cells = np.array(read_numbers(columns, decimal, separator), dtype=object).T
-    missing = cells == ""
-    complete = ~missing.any(axis=1)
+def _complete_rows(cells: Cells, headers: Sequence[str]) -> NDArray[np.bool_]:
+    complete: NDArray[np.bool_] = ~np.logical_or.reduce(cells.is_missing)
     if not complete.any():
-        gaps = [column.name for column, gap in zip(columns, missing.any(axis=0), strict=True) if gap]
+        gaps = [*compress(headers, map(np.any, cells.is_missing))]
         raise InputError(f"no data are left: every row has a missing value, in {listed(gaps)}")
-    return cells[complete], rows[complete], rows[~complete]
+    return complete
 
 
-def _response(left: Formula, cells: dict[str, NDArray[np.object_]], rows: NDArray[np.int64]) -> Numbers:
+def _with_levels(
+    template: Model, indexed: dict[str, str], values: dict[str, Array], labels: dict[str, Array]
+) -> tuple[Model, Numbers]:
+    """The model, and its inputs."""
+    coded = {column: levels.coded(labels[column].tolist()) for column in dict.fromkeys(indexed.values())}
+    columns = [*(values[name] for name in template.inputs), *(codes for _, codes in coded.values())]
+    rows = len(next(iter(values.values())))
+    x = Numbers(side_by_side(columns) if columns else np.zeros((rows, 0)), "x")
+    if not indexed:
+        return template, x
+    return GroupedModel(template, indexed, {column: names for column, (names, _) in coded.items()}), x
+
+
+def _kept(sigma: object, kept: NDArray[np.bool_]) -> object:
+    """Of a value for each row of the table, those of the rows in use."""
+    if sigma is None or not (given := as_array(sigma, "sigma")).ndim:
+        return sigma
+    if len(given) != len(kept):
+        raise InputError(f"sigma has {len(given):,} values, but the table has {len(kept):,} rows")
+    return given[kept]
+
+
+def _response(left: Formula, cells: dict[str, Array], rows: NDArray[np.int64]) -> Numbers:
     columns = {name: Numbers(cells[name], name) for name in left.names}
     if left.tree.is_Symbol and not left.guards:
         return columns[left.tree.name]
@@ -151,7 +211,7 @@ def _response(left: Formula, cells: dict[str, NDArray[np.object_]], rows: NDArra
     return response
 
 
-def _errors(cells: NDArray[np.object_], name: str, rows: NDArray[np.int64]) -> Numbers:
+def _errors(cells: Array, name: str, rows: NDArray[np.int64]) -> Numbers:
     sigma = Numbers(cells, name)
     for k in np.flatnonzero(sigma.floats <= 0):
         raise InputError(

@@ -75,7 +75,7 @@ def test_a_cell_of_several_lines_is_noted(read):
 def test_the_path_may_be_text(tmp_path):
     (tmp_path / "data.csv").write_text(CLEAN)
     assert read_regression(str(tmp_path / "data.csv"), "y ~ a*x").problem.rows == 3
-    with pytest.raises(InputError, match="by its path"):
+    with pytest.raises(InputError, match="or a path; got NoneType"):
         read_regression(None, "y ~ a*x")
 
 

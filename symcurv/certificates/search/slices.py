@@ -23,6 +23,7 @@ from symcurv.certificates.verify.dependence import (
     free_coordinates,
     has_hidden_layer,
     pure_least_squares,
+    require_one_formula,
     tied,
 )
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
@@ -157,6 +158,7 @@ def _spanning_slice(near: VerdictNeighbourhood, problem: Problem, cut: Slice, ba
     cut = replace(cut, fixed=tuple(loose[i] for i in others(len(loose), pivots)))
     if not pivots or not (cut.fixed or cut.ties) or len(pivots) == len(distinct_rows(problem)):
         return None  # the last is interpolation, which needs no formulas
+    require_one_formula(problem)
 
     nearby = tied(theta + units * [random.uniform(1, 2) for _ in theta], cut)
     gram = evaluator.gauss_newton(nearby)

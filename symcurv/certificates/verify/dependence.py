@@ -83,6 +83,11 @@ def distinct_rows(problem: Problem) -> list[int]:
     return list({tuple(inputs): row for row, inputs in enumerate(problem.x.texts())}.values())
 
 
+def require_one_formula(problem: Problem) -> None:
+    """The proof by formula takes every row to have the same one."""
+    require(not problem.groups, "no rule is proved for redundant parameters in a model with levels")
+
+
 def require_dependence(problem: Landscape, cut: Slice, box: Array, balls: Balls) -> None:
     if not pure_least_squares(problem):
         raise Refusal("only a sum of squares without weight decay can be reduced to a slice")
@@ -93,6 +98,7 @@ def require_dependence(problem: Landscape, cut: Slice, box: Array, balls: Balls)
         )
         require(definite(gram) > 0, "the Jacobian's rank is not full throughout the box")
         return
+    require_one_formula(problem)
     relations = _ColumnRelations(problem, cut, cut.dependence)
     require(
         finite(relations.coefficients(balls, box)),

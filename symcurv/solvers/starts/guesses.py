@@ -24,7 +24,7 @@ def draw(scaling: Scaling, rng: np.random.Generator, members: Each, count: int) 
         return _network(scaling.source, rng.normal(size=shape) * typical, x, rng)
     factors = np.where(rng.random(shape) < POSITIVE, 1.0, -1.0) * 10 ** rng.normal(0, DECADES, shape)
     theta: Floats = factors * typical
-    if scaling.is_layered:
+    if scaling.is_layered or scaling.ensemble.landscape.groups:
         return theta
     # Half are measured by the data's spread, with most offsets placed at some row.
     centred = factors * scaling.typical(members, centred=True).T[:, None]

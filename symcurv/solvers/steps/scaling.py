@@ -15,6 +15,7 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.models import Model, Network, Objective, Problem
 from symcurv.models.derivation import Derivation
+from symcurv.models.groups import GroupedModel
 from symcurv.models.magnitudes import dimensions
 from symcurv.models.networks import TiedNetwork
 from symcurv.models.structure import amplitudes, divisors, reach, root_mean_square
@@ -35,7 +36,13 @@ class Scaling:
 
     @property
     def derivation(self) -> Derivation:
-        return self.source if isinstance(self.source, Derivation) else self.source.derivation
+        source = self.source.template if isinstance(self.source, GroupedModel) else self.source
+        return source if isinstance(source, Derivation) else source.derivation
+
+    @cached_property
+    def _stems(self) -> Each:
+        """The derivation's parameter for each of θ's."""
+        return self.source.stems if isinstance(self.source, GroupedModel) else slice(None)
 
     def reach(self, theta: Floats, members: Each = ANY_MEMBER) -> Floats:
         if isinstance(self.source, Network) and theta.ndim == 1:
@@ -53,7 +60,8 @@ class Scaling:
         if self.is_layered:
             sizes = self.reach(np.ones(shape).T, members)
             return np.where((sizes > 0) & (sizes < np.inf), sizes, np.where(y > 0, y, 1.0))
-        sizes = dimensions(self.derivation).magnitudes(self.ensemble.inputs(members), y, centred)
+        x = self.ensemble.inputs(members)[..., : len(self.derivation.inputs)]
+        sizes = dimensions(self.derivation).magnitudes(x, y, centred)[..., self._stems]
         return np.broadcast_to(sizes, shape).T
 
     def floors(
@@ -83,4 +91,6 @@ class Scaling:
         """Which parameters are divisors, and which are amplitudes, whose start says nothing of their size."""
         is_amplitude = np.zeros(self.size, bool)
         is_amplitude[amplitudes(self.source) if isinstance(self.source, Model) else []] = True
-        return np.zeros(self.size, bool) if self.is_layered else divisors(self.derivation), is_amplitude
+        return np.zeros(self.size, bool) if self.is_layered else divisors(self.derivation)[
+            self._stems
+        ], is_amplitude

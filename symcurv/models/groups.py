@@ -1,0 +1,239 @@
+"""A formula in which some parameters have a value for each level of a column, as Vm[state] has.
+
+The formula is derived once, as a *template* with one Vm. Each row evaluates it at that row's own parameters,
+and the rows' derivatives are added into their places in θ. So the work grows with the rows, not the levels.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sympy import Expr
+
+from symcurv.arithmetic import Arithmetic, Array, Numbers
+from symcurv.arithmetic.series import Series
+from symcurv.arrays import as_array, side_by_side
+from symcurv.errors import InputError, quoted
+from symcurv.expressions import Formula, exact, number_text
+from symcurv.models.formulas import FormulaRows
+from symcurv.models.maps import Expansion, RowMap, Weights, behind_batch, to_front
+from symcurv.models.model import Model
+from symcurv.models.names import labels_of, listed, read_names
+
+
+def level_text(value: object) -> str:
+    """A level's name. pandas turns whole numbers into floats beside a missing value, so 2.0 is 2."""
+    return re.sub(r"\.0$", "", str(value)) if isinstance(value, float | np.floating) else str(value)
+
+
+class GroupedModel(Model):
+    """`columns` gives the column of each of the template's parameters that has one, and `levels` its levels.
+
+    The inputs are the template's, then those columns. Users give levels by name; `Numbers` hold indices.
+    """
+
+    def __init__(
+        self, template: Model, columns: Mapping[str, str], levels: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.template, self.columns = template, dict(columns)
+        self.levels = {column: read_names(names, "the levels") for column, names in levels.items()}
+        if not columns or set(columns) - set(template.parameters) or set(columns.values()) != set(levels):
+            raise InputError("each column of levels must belong to a parameter of the formula")
+        self.inputs = read_names([*template.inputs, *levels], "the inputs and the columns of levels")
+        self.families = {
+            name: [f"{name}[{level}]" for level in levels[columns[name]]] if name in columns else [name]
+            for name in template.parameters
+        }
+        self.parameters = read_names([n for names in self.families.values() for n in names], "the parameters")
+        self.fixed: dict[str, Expr] = {}
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        raise InputError("a model with a parameter for each level is no one formula; see model.template")
+
+    @property
+    def places(self) -> dict[str, Array]:
+        """For each of the template's parameters, its family's indices in θ followed by the fixed values."""
+        index = {name: i for i, name in enumerate([*self.parameters, *self.fixed])}
+        return {stem: np.array([index[name] for name in names]) for stem, names in self.families.items()}
+
+    @property
+    def stems(self) -> Array:
+        """For each parameter, the index of the template's that it stands for."""
+        index = {name: a for a, names in enumerate(self.families.values()) for name in names}
+        return np.array([index[name] for name in self.parameters])
+
+    def for_each_level(self, given: Any) -> Any:
+        """In a mapping, Vm stands for every Vm[level] that has no entry of its own."""
+        if (labels := labels_of(given)) is None:
+            return given
+        named = {str(label): given[label] for label in labels}
+        common = {
+            name: named[stem]
+            for stem in self.columns
+            if stem in named
+            for name in self.families[stem]
+            if name not in self.fixed
+        }
+        return common | {name: value for name, value in named.items() if name not in self.columns}
+
+    def substitute(self, values: Mapping[Any, object]) -> Model:
+        return super().substitute(self.for_each_level(values))
+
+    def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> Model:
+        if any(formula.names for formula in formulas.values()):
+            raise InputError("in a model with levels, a parameter can only be replaced by a number")
+        if not parameters:
+            raise InputError("the formula has no parameters")
+        model = copy(self)
+        model.parameters = parameters
+        model.fixed = self.fixed | {name: exact(formula.expression) for name, formula in formulas.items()}
+        return model
+
+    def read_inputs(self, x: object) -> Numbers:
+        numbers = super().read_inputs(x if isinstance(x, Numbers) else self._with_indices(x))
+        for (column, levels), codes in zip(self.levels.items(), self.split(numbers.rounded)[1], strict=True):
+            if not np.isin(codes, range(len(levels))).all():
+                raise InputError(f"x holds an index that is no level of {quoted(column)}")
+        return numbers
+
+    def _with_indices(self, x: Any) -> Array:
+        if (labels := labels_of(x)) is None:
+            if (rows := as_array(x, "x")).shape[1:] != (len(self.inputs),):
+                raise InputError(f"x must be a frame or a mapping with the columns {listed(self.inputs)}")
+            x = dict(zip(self.inputs, rows.T, strict=True))
+        elif missing := [name for name in self.inputs if name not in labels]:
+            raise InputError(f"x has no column {listed(missing)}")
+        columns = [as_array(x[name], name) for name in self.template.inputs]
+        columns += [self._indices(column, x[column]) for column in self.levels]
+        shape = max((column.shape for column in columns), key=len) or (1,)
+        return side_by_side([column if column.ndim else np.broadcast_to(column, shape) for column in columns])
+
+    def _indices(self, column: str, given: Any) -> Array:
+        index = {level: i for i, level in enumerate(self.levels[column])}
+        names = [*map(level_text, given if np.ndim(given) else [given])]
+        if unknown := [name for name in names if name not in index]:
+            known = listed(map(quoted, index))
+            raise InputError(f"{quoted(unknown[0])} is no level of {quoted(column)}, which has {known}")
+        return np.reshape([index[name] for name in names], np.shape(given))
+
+    def split(self, x: Array) -> tuple[Array, Array]:
+        """The template's inputs (rows, inputs), and the levels' indices (columns, rows)."""
+        count = len(self.template.inputs)
+        return x[:, :count], x[:, count:].T
+
+    def codes(self, x: Array) -> dict[str, Array]:
+        """Each row's level, as an index, by column."""
+        return dict(zip(self.levels, np.rint(self.split(x)[1].astype(float)).astype(int), strict=True))
+
+    def row_places(self, x: Array) -> Array:
+        """Where each row finds each of the template's parameters: (parameters, rows)."""
+        codes, shared = self.codes(x), np.zeros(len(x), int)
+        return np.array(
+            [at[codes[self.columns[s]] if s in self.columns else shared] for s, at in self.places.items()]
+        )
+
+    def bind(self, arithmetic: Arithmetic, x: Array) -> "GroupedRows":
+        return GroupedRows(self, arithmetic, x)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "kind": "grouped",
+            "template": self.template.describe(),
+            "columns": self.columns,
+            "levels": [[column, [*levels]] for column, levels in self.levels.items()],
+            "fixed": {name: number_text(value) for name, value in self.fixed.items()},
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.template!r} with {', '.join(f'{name}[{by}]' for name, by in self.columns.items())}>"
+
+
+class _OwnParameters(FormulaRows):
+    """The template, at parameters of shape (..., parameters, rows)."""
+
+    def _arguments(self, theta: Array) -> tuple[list[Any], tuple[int, ...]]:
+        return [*np.moveaxis(theta, -2, 0)], theta.shape[:-2]
+
+
+class GroupedRows(RowMap):
+    def __init__(self, model: GroupedModel, arithmetic: Arithmetic, x: Array) -> None:
+        self.arithmetic, self.derivation = arithmetic, model.template.derivation
+        self.places, self._inputs = model.row_places(x), model.split(x)[0]
+        self.template = _OwnParameters(self.derivation, arithmetic, self._inputs)
+        self._fixed = arithmetic.array(np.array([*model.fixed.values()], object)) if model.fixed else None
+        self.size = len(model.parameters) + len(model.fixed)
+
+    def own(self, theta: Array, is_direction: bool = False) -> Array:
+        """Each row's parameters, (..., parameters, rows). Along a direction, fixed ones do not move."""
+        if self._fixed is not None:
+            fixed = self.arithmetic.full(self._fixed.shape, 0) if is_direction else self._fixed
+            theta = np.concatenate([theta, np.broadcast_to(fixed, (*theta.shape[:-1], len(fixed)))], -1)
+        return theta[..., self.places]
+
+    def values(self, theta: Array) -> Array:
+        return self.template.values(self.own(theta))
+
+    def expand(self, theta: Array, order: int) -> "GroupedExpansion":
+        return GroupedExpansion(
+            self, self.template.table(self.derivation.staged(order), self.own(theta)), theta.shape
+        )
+
+    def series(self, curve: Series, order: int) -> Series:
+        terms = [np.moveaxis(self.own(term, k > 0), -2, 0) for k, term in enumerate(curve)]
+        return list(self.derivation.series(self.arithmetic, terms, [*self._inputs.T], order)[:, 0])
+
+
+def added_up(arithmetic: Arithmetic, terms: Array, places: Array, size: int) -> Array:
+    """(..., size): the sums of the terms (..., *places.shape) that go to each place."""
+    batch = terms.shape[: terms.ndim - places.ndim]
+    total = arithmetic.full((size, *batch), 0)
+    np.add.at(total, places.ravel(), to_front(terms.reshape(*batch, -1)))
+    return np.moveaxis(total, 0, -1)
+
+
+class GroupedExpansion(Expansion):
+    def __init__(self, rows: GroupedRows, table: Array, shape: tuple[int, ...]) -> None:
+        self.arithmetic, self._rows, self.shape, self.places = rows.arithmetic, rows, shape, rows.places
+        end = 1 + len(rows.places)
+        self.values, self.own_slopes, self._second = table[0], behind_batch(table[1:end]), table[end:]
+
+    @cached_property
+    def slopes(self) -> Array:
+        count = self.values.shape[-1]
+        slopes = self.arithmetic.full((*self.shape[:-1], self._rows.size, count), 0)
+        slopes[..., self.places, np.arange(count)] = self.own_slopes
+        return slopes[..., : self.shape[-1], :]
+
+    def _gathered(self, terms: Array) -> Array:
+        return added_up(self.arithmetic, terms, self.places, self._rows.size)[..., : self.shape[-1]]
+
+    def pull(self, w: Array) -> Array:
+        return self._gathered(self.own_slopes * w[..., None, :])
+
+    def own_hessians(self, w: Array | None, c: Weights) -> Array:
+        """Each row's part of `hessian`, by the template's parameters: (..., parameters, parameters, rows)."""
+        parts = []
+        if c is not None:
+            products = self.own_slopes[..., None, :] * self.own_slopes[..., None, :, :]
+            parts.append(products if isinstance(c, int) else products * np.atleast_1d(c)[..., None, None, :])
+        if w is not None:
+            parts.append(behind_batch(self._second * w).take(self._rows.derivation.second_places, axis=-2))
+        return sum(parts[1:], parts[0])
+
+    def hessian(self, w: Array | None, c: Weights) -> Array:
+        size, count = self._rows.size, self.shape[-1]
+        total = added_up(
+            self.arithmetic, self.own_hessians(w, c), self.places[:, None] * size + self.places, size**2
+        )
+        return total.reshape(*total.shape[:-1], size, size)[..., :count, :count]
+
+    def _add_curvature(self, w: Array, total: Array) -> None:
+        total += self.hessian(w, None)
+
+    def hvp(self, w: Array, c: Weights, v: Array) -> Array:
+        moves = self._rows.own(v, is_direction=True)[..., None, :, :]
+        return self._gathered((self.own_hessians(w, c) * moves).sum(axis=-2))
