@@ -28,7 +28,8 @@ from symcurv.certificates.verify.verifier import distance
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import exact, natural_order, read_formula
-from symcurv.expressions.enclosures import enclosure
+from symcurv.expressions.domains import NEGATIVE, POSITIVE
+from symcurv.expressions.enclosures import enclosure, has_proved_sign
 from symcurv.models import Landscape
 from symcurv.models.bounds import Bounds
 
@@ -105,16 +106,18 @@ def _read_theta(problem: Landscape, theta: Any) -> Vector:
 
 
 def _onto_bounds(problem: Landscape, bounds: Bounds, theta: Vector) -> Vector:
-    """A fit ends on a bound such as 1/3 only to the nearest float, which stands for that bound here."""
+    """A fit meets a bound such as 1/3 only in floats. An entry that this leaves outside moves onto the bound.
+
+    One that is inside stays, however near: it may be a stationary point of another kind.
+    """
     entries, floats = list(theta), problem.point(theta).rounded
     for i, name in enumerate(problem.parameters):
-        ends = bounds.lower[i], bounds.upper[i]
-        if not ends[0] <= floats[i] <= ends[1]:
-            raise InputError(
-                f"theta gives {name} as {floats[i]:g}, outside its bounds, {ends[0]:g} to {ends[1]:g}"
-            )
-        if floats[i] in ends and entries[i] == exact(floats[i]):
-            entries[i] = bounds.exact[name][ends.index(floats[i])]
+        low, high = bounds.lower[i], bounds.upper[i]
+        if not low <= floats[i] <= high:
+            raise InputError(f"theta gives {name} as {floats[i]}, outside its bounds, {low} to {high}")
+        for end, inside in zip(bounds.exact.get(name, (None, None)), (POSITIVE, NEGATIVE), strict=True):
+            if end is not None and not has_proved_sign(theta[i] - end, inside):
+                entries[i] = end
     return tuple(entries)
 
 

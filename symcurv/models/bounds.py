@@ -1,6 +1,5 @@
 """Closed bounds on parameters."""
 
-from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,8 @@ from sympy import Expr
 from symcurv.arithmetic import Array, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import number_text
+from symcurv.expressions.domains import POSITIVE
+from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.models.names import labels_of, listed, read_names
 
 
@@ -52,14 +53,14 @@ def read_bounds(given: Any, parameters: tuple[str, ...]) -> Bounds | None:
         )
     exact, ends = {}, np.full((2, len(parameters)), [[-np.inf], [np.inf]])
     for name, label in zip(names, labels, strict=True):
-        pair: Any = given[label]
-        if isinstance(pair, str | Mapping) or not isinstance(pair, Sized) or len(pair) != 2:
-            raise InputError(f"the bounds of {name} must be a pair (low, high); got {quoted(pair)}")
-        low, high = (_end(value, side * np.inf, name) for value, side in zip(pair, (-1, 1), strict=True))  # type: ignore[call-overload]
-        if low and high and low.exact[0] > high.exact[0]:
-            raise InputError(
-                f"the bounds of {name} are crossed: {low.floats[0]:g} is above {high.floats[0]:g}"
-            )
+        if np.asarray(given[label], object).shape != (2,):
+            raise InputError(f"the bounds of {name} must be a pair (low, high); got {quoted(given[label])}")
+        low, high = (
+            _end(value, side * np.inf, name) for value, side in zip(given[label], (-1, 1), strict=True)
+        )
+        if low and high and has_proved_sign(low.exact[0] - high.exact[0], POSITIVE):
+            above, below = (number_text(end.exact[0]) for end in (low, high))
+            raise InputError(f"the bounds of {name} are crossed: {above} is above {below}")
         if low or high:
             exact[name] = low.exact[0] if low else None, high.exact[0] if high else None
             ends[:, parameters.index(name)] = (
@@ -70,7 +71,7 @@ def read_bounds(given: Any, parameters: tuple[str, ...]) -> Bounds | None:
 
 
 def _end(value: Any, open_end: float, name: str) -> Numbers | None:
-    if value is None or (np.ndim(value) == 0 and value == open_end):
+    if value is None or (np.asarray(value, object).ndim == 0 and value == open_end):
         return None
     number = Numbers([value], f"a bound of {name}")
     if number.floats.shape != (1,):

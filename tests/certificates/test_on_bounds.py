@@ -53,6 +53,18 @@ def test_a_bounded_fit_is_certified(bounds, loss):
         ("a*b", {"a": (-1, 1), "b": (-1, 1)}, [0, 0], "saddle"),
         ("a + b^2", {"a": (None, 1)}, [1, 0], "not_stationary"),
         ("a + b", {"a": (0, 1), "b": (0, 2)}, [0, 1], "not_stationary"),
+        ("a + b^2", {"a": (0, None), "b": (0, None)}, [0, 0], "strict_minimum"),
+        ("a - b^2", {"a": (0, None), "b": (0, None)}, [0, 0], "undecided"),
+        ("a + b^2", {"a": (1, None)}, ["1 - 1e-30", 0], "strict_minimum"),
+        ("a + b^2", {"a": (0, None)}, ["1e400", 0], "not_stationary"),
+        ("(a - sqrt(2))^2 + b^2", {"a": ("sqrt(2)", None)}, [2**0.5, 0], "strict_minimum"),
+        ("(a - sqrt(2))^2 + b^2", {"a": (None, "sqrt(2)")}, [2**0.5, 0], "strict_minimum"),
+        ("b^2 - a", {"a": (1, "1 + 1e-40")}, [1, 0], "strict_minimum"),
+        ("a + b^2", {"a": ("log(6)", "log(2) + log(3)")}, ["log(6)", 0], "undecided"),
+        # Within a float of a bound, theta is still the point that is asked about.
+        ("b^2 - (a - 1)^2", {"a": ("1 - 1e-20", 2)}, [1, 0], "saddle"),
+        ("b^2 - a^2", {"a": ("-1e-400", 2)}, [0, 0], "saddle"),
+        ("b^2 - (a - 1)^2", {"a": ("1 - 1e-20", 1)}, [1, 0], "undecided"),
         # Each of these has a verdict without the bounds that is false within them.
         ("a*b", {"a": (0, None), "b": (0, None)}, [0, 0], "undecided"),
         ("a^3 + b^2", {"a": (0, None)}, [0, 0], "undecided"),
@@ -70,6 +82,12 @@ def test_points_of_known_kind(formula, bounds, theta, verdict):
 def test_the_verdict_is_about_the_side_of_the_bound_on_which_the_minimum_lies():
     assert certified("(a - 1 + 1e-9)^2 + b^2", {"a": (1, 2)}, [1, 0]).exact_point[0] == 1
     assert certified("(a - 1 - 1e-9)^2 + b^2", {"a": (1, 2)}, [1, 0]).exact_point[0] > 1
+
+
+def test_a_minimum_on_one_bound_and_just_short_of_another():
+    valley = "b + 1e6*(a - 1.00001)^2 + (c - 1e4*(a - 1.00001) - 1)^2"
+    problem = sc.Objective(valley, ["a", "b", "c"], bounds={"a": (1, None), "b": (0, 1)})
+    assert sc.certify(problem, [1.00001, 0, 1]).verdict == "strict_minimum"
 
 
 def test_only_the_minimum_of_a_convex_problem_is_one():
@@ -92,6 +110,7 @@ def test_only_the_minimum_of_a_convex_problem_is_one():
         lambda c: c["problem"]["bounds"].update(k=[None, "0.6"]),
         lambda c: c["problem"]["bounds"].update(a=[None, "1"]),
         lambda c: c["problem"]["bounds"].update(c=["2", None]),
+        lambda c: c["problem"]["bounds"].update(k=["0.5*(sin(1)^2 + cos(1)^2)", "0.5"]),
         lambda c: c["evidence"].update(held=[0]),
         lambda c: c["evidence"].update(held=[0, 1, 2]),
         lambda c: c.update(radius="0"),
@@ -119,3 +138,17 @@ def test_bounds_cannot_be_added_to_a_verdict_that_they_falsify(formula, theta):
 def test_theta_outside_the_bounds_is_refused():
     with pytest.raises(sc.InputError, match="outside its bounds"):
         certified("a^2 + b^2", {"a": (1, 2)}, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("pair", "cause"),
+    [
+        (("sin(1)^2 + cos(1)^2 + 1e-300", 1), "crossed"),
+        ({1, 2}, "must be a pair"),
+        (np.array(1), "must be a pair"),
+        (([1, [2]], None), "a bound of a"),
+    ],
+)
+def test_malformed_bounds_are_refused(pair, cause):
+    with pytest.raises(sc.InputError, match=cause):
+        sc.Objective("a^2", bounds={"a": pair})

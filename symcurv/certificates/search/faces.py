@@ -4,35 +4,53 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy
+from flint import arb
 
 from symcurv.arithmetic import Balls
-from symcurv.certificates.evidence import Face, Proposition, Slice
+from symcurv.certificates.evidence import Face, Proposition, Refusal, Slice, Vector
 from symcurv.certificates.search.newton import Effort, refine
 from symcurv.certificates.verify.balls import sign
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 
 
 def on_bounds(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
-    balls, theta = Balls(effort.bits), near.theta
-    gaps = [
-        (abs(balls.number(theta[i] - end)).mid(), i, side)
-        for i, ends in enumerate(near.bounds)
-        for side, end in ends.items()
-    ]
-    # The nearer bound of a narrow range comes last, and so is the one that is kept.
-    sides = {i: side for gap, i, side in sorted(gaps, reverse=True) if gap == 0 or gap < near.half_widths[i]}
-    while sides:
+    balls = Balls(effort.bits)
+    nearby = _nearby_bounds(near, balls)
+    while nearby:
+        sides = {i: side for _, i, side in nearby}  # of a narrow range, the nearer bound comes last
         held = tuple(sorted(sides))
-        point = tuple(near.bounds[i][sides[i]] if i in sides else x for i, x in enumerate(theta))
-        proposition = Proposition(point, sympy.S.Zero, effort.bits, Face(held))
-        if len(held) < near.size:
-            on_face = near if point == theta else VerdictNeighbourhood(near.problem, point)
-            proposition = replace(refine(on_face, Slice(held), effort), evidence=Face(held))
+        point = tuple(near.bounds[i][sides[i]] if i in sides else x for i, x in enumerate(near.theta))
+        try:
+            proposition = _on_face(near, point, held, effort)
+        except Refusal:
+            if nearby.pop(0)[0] == 0:
+                raise
+            continue  # the minimum may lie just short of the farthest bound
         yield proposition
-        if proposition.radius != 0 and proposition.point == point:  # a point with no scale allows no radius
-            yield replace(proposition, radius=sympy.S.Zero)
         gradient = near.problem.evaluator(balls).gradient(balls.array(proposition.point))
-        released = [i for i in held if sign(gradient[i]) != sides[i] and not near.is_fixed(i)]
+        pressed = tuple(i for i in held if sign(gradient[i]) == sides[i] or near.is_fixed(i))
+        released = [i for i in held if i not in pressed]
+        # A multiplier of 0 allows no radius, and nor does a point with no scale.
+        if not any(sign(gradient[i]) for i in released) and (released or proposition.point == point):
+            yield replace(proposition, radius=sympy.S.Zero, evidence=Face(pressed) if pressed else Slice())
         if not released:
             return
-        del sides[released[0]]
+        nearby = [(gap, i, side) for gap, i, side in nearby if (i, side) != (released[0], sides[released[0]])]
+
+
+def _nearby_bounds(near: VerdictNeighbourhood, balls: Balls) -> list[tuple[arb, int, int]]:
+    """The gap in half-widths, coordinate and side of each bound in the neighbourhood, farthest first."""
+    gaps = (
+        (abs(balls.number(near.theta[i] - end)).mid(), i, side)
+        for i, ends in enumerate(near.bounds)
+        for side, end in ends.items()
+    )
+    shares = ((gap if gap == 0 else (gap / near.half_widths[i]).mid(), i, side) for gap, i, side in gaps)
+    return sorted((share for share in shares if share[0] < 1), reverse=True)
+
+
+def _on_face(near: VerdictNeighbourhood, point: Vector, held: tuple[int, ...], effort: Effort) -> Proposition:
+    if len(held) == near.size:
+        return Proposition(point, sympy.S.Zero, effort.bits, Face(held))
+    start = near if point == near.theta else VerdictNeighbourhood(near.problem, point)
+    return replace(refine(start, Slice(held), effort), evidence=Face(held))

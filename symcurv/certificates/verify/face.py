@@ -1,16 +1,17 @@
 """Minima on a face of the bounds, and what bounds do to the other rules' verdicts.
 
 Let the held coordinates of a point lie exactly on their bounds, and let X be a box around it on which E is
-smooth, with the free coordinates strictly inside theirs. Suppose that:
+smooth. Suppose that:
 
-- Krawczyk's operator shows the gradient by the free coordinates to have exactly one zero in X on that face
-or,   with radius 0, it is proved exactly 0 at the point; - throughout X, E rises as each held coordinate
-moves off its bound (the multipliers have the right sign); - throughout X, the Hessian is positive definite in
-the free coordinates.
+1. On that face of X the gradient by the free coordinates has a zero, by Krawczyk's operator, and the free
+   coordinates of X are strictly inside their bounds. Or, with radius 0, the point is proved to be an exact
+   zero, and to lie within the bounds.
+2. Throughout X, E rises as each held coordinate moves off its bound: the multipliers have the right sign.
+3. Throughout X, the Hessian is positive definite in the free coordinates.
 
 From any other point of X within the bounds, E falls as the held coordinates return to the face, and on the
 face it is strictly convex. So that zero is a strict local minimum within the bounds. A coordinate whose two
-bounds are equal cannot move, and needs no multiplier.
+bounds are equal cannot move, and needs no multiplier. One whose multiplier is 0 counts as free.
 
 The other rules know nothing of bounds. Their verdict stands at a point strictly inside. On a bound only a
 strict minimum does: the lower points of a saddle, or the rest of a gutter, may all lie outside.
@@ -47,9 +48,12 @@ def verify_face(near: VerdictNeighbourhood, proposition: Proposition, face: Face
             len(sides) == 2 or sign(gradients[i]) == sides[0],
             f"E does not provably rise as {problem.parameters[i]} leaves its bound",
         )
-    touched = set(_touched(near, point, width, balls))
+    may_touch = range(near.size) if proposition.radius == 0 else face.held
     require(
-        all(i in face.held and point[i] == near.bounds[i][side] for i, side in touched),
+        all(
+            i in may_touch and point[i] == near.bounds[i][side]
+            for i, side in _touched(near, point, width, balls)
+        ),
         "the point is not provably within the bounds",
     )
     held = reasons.names(problem, face.held)
@@ -78,9 +82,8 @@ def require_bounds_to_agree(
 ) -> None:
     """For a verdict that another rule has proved of E without its bounds."""
     point, evidence = proposition.point, proposition.evidence
-    if isinstance(
-        evidence, Slope
-    ):  # the way down must lead into the box, wherever the neighbourhood meets it
+    if isinstance(evidence, Slope):
+        # The way down must lead into the bounds, wherever the neighbourhood meets them.
         widths, direction = near.half_widths + speck(), balls.array(evidence.direction)
         is_open = all(side * direction[i] <= 0 for i, side in _touched(near, point, widths, balls))
         return require(is_open, "the way down may be barred by a bound")
