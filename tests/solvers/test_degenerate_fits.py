@@ -101,3 +101,19 @@ def test_a_row_that_outweighs_the_others_is_not_an_exact_fit(tiny):
     y, sigma = [9.1, 6.2, 4.4, 3.3, 2.7, 2.4], [1, 1, 1, tiny, 1, 1]
     fit = sc.fit(sc.Problem(sc.Model("a*exp(-k*x) + c"), range(6), y, sigma), [1, 1, 1])
     assert fit.stop == "stalled" and "row 3" in fit.message
+
+
+@pytest.mark.parametrize(("formula", "power"), [("a*tanh(k*x) + c", 1), ("a*(1 - cos(k*x)) + c", 2)])
+def test_an_exact_fit_that_needs_an_infinite_amplitude_is_diverging(formula, power):
+    x = np.linspace(0.25, 4, 16)
+    limit = problem(formula, x, 1 + x**power / 2)
+    starts = np.random.default_rng(0).uniform(0.2, 0.7, (12, 3))
+    assert {sc.fit(limit, start, restarts=0).stop for start in starts} == {"diverging"}
+
+
+@pytest.mark.parametrize("formula", ["a*(1 - exp(-k*x))/k", "a*log(1 + k*x)/k"])
+def test_a_divisor_passes_through_a_removable_singularity(formula):
+    y = problem(formula, X, X).model(X, [1, -0.1]) + 0.003 * np.cos(7 * X)
+    for start in np.random.default_rng(0).uniform(0.1, 2, (40, 2)):
+        fit = sc.fit(problem(formula, X, y), start)
+        assert (fit.stop, fit.values["k"]) == ("converged", pytest.approx(-0.1, abs=0.01))

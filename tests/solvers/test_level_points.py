@@ -121,3 +121,18 @@ def test_extreme_numbers_give_a_stop_or_an_input_error(method):
         except sc.InputError:
             continue
         assert fit.loss <= problem.loss(start) * (1 + 1e-9) and fit.stop in str(fit)
+
+
+@pytest.mark.parametrize("method", ["auto", "trust-exact", "trust-cg", "newton"])
+@pytest.mark.parametrize(
+    ("formula", "start"),
+    [
+        ("1 + (a - 1000)^3 + b^2", [1001, 1]),
+        ("1 + (a - 1e5)^3 + (a - 1e5)^4 + b^2", [1e5 + 1, 1]),
+        ("(b - a^3)*(b - 2*a^3)", [0, 0]),
+        ("1 + (b - a^3)^2 - a^8", [0, 0]),
+    ],
+)
+def test_a_degenerate_saddle_far_away_or_in_a_bent_valley_is_no_minimum(formula, start, method):
+    fit = sc.fit(sc.Objective(formula), start, method, max_sweeps=100)
+    assert fit.stop != "converged" or fit.loss == pytest.approx(1 - 27 / 256, abs=1e-3)

@@ -2,7 +2,8 @@
 
 The probe. Along θ + tu + t²v with u in the kernel, E changes by ∇³E[u, u, u]t³/6 + O(t⁴), and the quartic
 coefficient is least for v = -H⁺∇³E[u, u, ·]/2. Straight lines are not enough: all of them rise from the
-origin of Peano's surface. The kernel's axes and random mixtures of them are tried, in both directions.
+origin of Peano's surface. The kernel's axes and random mixtures of them are tried, in both directions. The
+curves that rise least then sink to the valley's floor, by Newton's steps across it, which adds higher orders.
 
 The slide. Where two terms overlap, their amplitudes can trade with no change in E, and whether the terms gain
 by parting depends on the amplitudes' signs (Mizutani and Dreyfus, Theorem 5). So the point slides to each
@@ -21,11 +22,13 @@ from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.qr import reduced
 from symcurv.solvers.stops import Floats
 
-KERNEL = 1e-10  # of the largest curvature
+KERNEL = 1e-10  # of the largest curvature: H⁺ then keeps six digits
 FEEBLE = 1e-3  # in scales: the distance within which the cubic term overtakes the quadratic
-MOST_MIXTURES = 48
+LOW_RIDGE = 1e3  # rounding errors of E. A run stops within a few of an inflection.
+MOST_MIXTURES = 48  # directions in a round, which bounds its cost
+MOST_SUNK, SINKING_STEPS = 4, 3  # each step gains at least one order in t
 DIFFERENCE = 1e-4  # in scales; the gradient's second difference then has half the digits
-TIMES = np.outer([1, -1], 2.0 ** -np.array([1, 2, 3, 5, 7, 10])).ravel()
+TIMES = np.outer([1, -1], 2.0 ** -np.array([1, 2, 3, 5, 7, 10, 14, 18, 22])).ravel()  # in scales, down to √ε
 JUDGED = 2  # the time at which directions are compared
 SPREADS = (0.6, 0.4, 0.25, 0.15, 0.1, 0.05)  # of each round of directions about the best of the last
 SMALL = 40  # parameters. A larger problem gets one round.
@@ -46,9 +49,13 @@ def probe(near: Neighbourhood) -> Floats | None:
         if (lower := near.lowest_of(points)) is not None:
             return lower
         # The directions that lead down can form a narrow cone, which lies beside those that rise least.
-        best = mixtures[np.argsort(near.ev.loss(points[JUDGED]))[: count // 4]].repeat(4, axis=0)
+        order = np.argsort(near.ev.loss(points[JUDGED]))
+        best = mixtures[order[: count // 4]].repeat(4, axis=0)
         mixtures = best + spread / len(flat) ** 0.5 * rng.normal(size=best.shape)
-    return None
+    points = points[:, order[:MOST_SUNK]]
+    for _ in range(SINKING_STEPS):
+        points = points - finite(near.ev.gradient(points)) @ inverse
+    return near.lowest_of(points)
 
 
 def _kernel(near: Neighbourhood) -> tuple[Floats, Floats]:
@@ -57,9 +64,11 @@ def _kernel(near: Neighbourhood) -> tuple[Floats, Floats]:
     values, columns = np.linalg.eigh(finite(near.hessian * near.scale * near.scale[:, None]))
     axes = columns.T * near.scale
     flat = values < max(KERNEL * values[-1], 2 * near.noise)
-    if not flat[0]:  # a run towards the inflection of a³ stops just short of it
-        series = near.ev.series([near.theta, axes[0]], 4)
-        flat[0] = series[2] < FEEBLE * max(abs(series[3]), FEEBLE * abs(series[4]))
+    # A run towards the inflection of a³ stops just short of it. Far from the origin a scale is long, so that
+    # axis need not be the lowest, and is known by the height of the ridge between here and the way down.
+    _, _, quadratic, cubic, quartic = near.ev.series([near.theta, axes[:MOST_MIXTURES]], 4)
+    flat[0] |= quadratic[0] < FEEBLE * max(abs(cubic[0]), FEEBLE * abs(quartic[0]))
+    flat[:MOST_MIXTURES] |= quadratic * (quadratic / cubic) ** 2 < LOW_RIDGE * near.noise
     return axes[flat], axes[~flat].T / values[~flat] @ axes[~flat]
 
 

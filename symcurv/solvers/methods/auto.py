@@ -90,7 +90,9 @@ class Auto(TrustMethod):
         """Where huge terms cancel, or far out in a valley, rounding error can pass for curvature."""
         here, data = state.here, self.ensemble.data_size(state.member)
         is_doubtful = ~(here.terms < data * CANCELLATION) | (length(here.theta) > HUGE)
-        if some(is_flat := state.is_settled & (here.model.lowest < (FLAT * here.terms) ** 2)):
+        # As k vanishes in a*tanh(k*x), its scale does not, and the curvature per scale looks ample.
+        is_small = (abs(here.theta[self.approximation.searched]) * RUNAWAY < here.scale).any(axis=0)
+        if some(is_flat := state.is_settled & (is_small | (here.model.lowest < (FLAT * here.terms) ** 2))):
             is_far_out = abs(here.theta) > RUNAWAY * self.scaling.typical(state.member)
             return is_doubtful | (is_flat & is_far_out.any(axis=0))
         return is_doubtful

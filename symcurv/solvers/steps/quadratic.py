@@ -152,4 +152,5 @@ def _in_unit_ball(slopes: Floats, curvatures: Floats, least: Each, tolerance: fl
     if some(is_hard := (lowest < 0) & (shift == TINY) & (size < 1)):
         eigenspace = (gaps == 0) & is_hard
         step = np.where(eigenspace, -np.sqrt((1 - square) / eigenspace.sum(axis=0)), step)
-    return step / select(size > 1, -size, -1.0)  # type: ignore[no-any-return]
+    # One rounding short of a whole scale, k in (1 - exp(-kx))/k would land on 1e-17 and not on 0.
+    return step / select(size > 1 - TIGHT, -size, -1.0)  # type: ignore[no-any-return]
