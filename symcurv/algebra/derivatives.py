@@ -60,8 +60,9 @@ def _in_argument(applied: Term, argument: Term) -> Term:
 
 
 def _may_coincide(other: Term, applied: Term) -> bool:
-    if other.op is not Op.APPLY or other.head != applied.head:
-        return False
+    """SymPy holds g(y) fixed as g(x) varies, but lets X[j] vary with X[i] where i = j."""
+    if other.op is not Op.APPLY or other.head != applied.head or applied.head[0].is_smooth:
+        return other is applied
     return other is applied or any(a.op is not Op.NUMBER for a in other.args + applied.args)
 
 
@@ -74,7 +75,7 @@ def _partial(applied: Term, place: int) -> Term:
 
 
 def _total(root: Term, x: Term, slope: Slope) -> Term:
-    if not x.head.admits_all(integers=False):
+    if x.head.signs == {0} or not x.head.admits_all(integers=False):
         raise Unsupported(f"a derivative is taken in {x.head}, which is declared not to fill an interval")
 
     @cache

@@ -66,7 +66,7 @@ class Reader:
             if isinstance(entry, Abbreviation):
                 return self._at(entry.definition, self(node.args[0]))
             return call(entry.name, self(node.args[0]))
-        if node.is_number and not node.args and not node.is_real:
+        if node.is_Atom and node.is_number and not node.is_real:
             raise Unsupported(f"it holds {node}, which is not a real number")
         raise Unsupported(f"the prover knows nothing about {kind.__name__}")
 
@@ -74,8 +74,9 @@ class Reader:
         return terms.variable(declared(node, node.assumptions0))
 
     def _idx(self, node: sympy.Idx) -> Term:
-        if len(node.args) > 1 or node.label != sympy.Symbol(node.name, integer=True):
-            raise Unsupported(f"the Idx {node} has a range or assumptions: use an integer symbol")
+        """Its range is left out, which suits an identity and a sum's index."""
+        if node.label != sympy.Symbol(node.name, integer=True):
+            raise Unsupported(f"the Idx {node} has assumptions: use an integer symbol")
         return terms.variable(declared(node, {"integer": True}))
 
     def _indexed(self, node: sympy.Indexed) -> Term:
@@ -104,19 +105,22 @@ class Reader:
             raise Unsupported(f"it holds {node}, which is not a real number")
         return term(Op.ALGEBRAIC, (tuple(map(int, reversed(node.poly.all_coeffs()))), node.index))
 
-    def _bound(self, symbol: Any, integers: bool) -> Term:
-        """A variable that is about to be given values. SymPy may have relied on what is declared of it."""
+    def _bound(self, symbol: Any, body: Term, integers: bool) -> Term:
+        """A variable to be given values in `body`. SymPy may have relied on what is declared of it."""
         x = self(symbol)
         if x.op is not Op.VARIABLE:
             raise Unsupported(f"only a symbol can be bound or replaced, not {symbol}")
         if not x.head.admits_all(integers):
             raise Unsupported(f"{symbol} is given values that may break what is declared of it")
+        for owner in filter(None, map(terms.owner_of, terms.subterms(body))):
+            if getattr(owner.source, "label", None) == symbol:  # SymPy would replace the label too
+                raise Unsupported(f"{symbol} is given values, and is also the label of an Idx or a base")
         return x
 
     def _sum(self, node: sympy.Sum) -> Term:
         total = self(node.function)
         for symbol, first, last in node.limits:  # the innermost comes first
-            index = self._bound(symbol, integers=True)
+            index = self._bound(symbol, total, integers=True)
             signs = index.head.signs
             summand = total if signs == ANY_SIGN else guard(total, terms.signed(index, signs))
             total = terms.summation(summand, index, self(first), self(last))
@@ -126,7 +130,7 @@ class Reader:
         """One after another, since SymPy writes nested substitutions as one list, the innermost first."""
         result, values = self(node.expr), [self(value) for value in node.point]
         for k, (symbol, value) in enumerate(zip(node.variables, values, strict=True)):
-            x = self._bound(symbol, value.integer)
+            x = self._bound(symbol, result, value.integer)
             if any(x in earlier.free for earlier in values[:k]):
                 raise Unsupported("a Subs replaces a symbol in one of its own values, which reads two ways")
             result = guard(terms.substitute(result, {x: value}), terms.signed(value, x.head.signs))

@@ -21,6 +21,8 @@ from symcurv.algebra.terms import (
     add,
     limits_of,
     number,
+    substitute,
+    subtract,
     summand_at,
     summation,
     term,
@@ -198,12 +200,25 @@ class Translator:
             part = Ratio.of(monomial, denominator)
             if (constant := part.rational) is not None:
                 summed = count.scaled(constant)
+            elif 0 not in ring.signs(count) and (backwards := self._reversed(part, index, first, last)):
+                summed = self(summation(backwards, index, first, last))
             else:
                 signs = ring.signs(count) | ring.signs(part)
                 meaning = summation(ring.term(part), index, first, last)
                 summed = ring.atom(Atom(Kind.SUM, meaning, signs if signs <= NONNEGATIVE else ANY_SIGN))
             result += Ratio.whole(ring.context.term(coefficient, powers) / monomial) * summed
         return result * Ratio.of(denominator, summand.denominator)
+
+    def _reversed(self, part: Ratio, index: Term, first: Term, last: Term) -> Term | None:
+        """The summand from last to first, if that frees it of the limits, as X[n + 1 − k] becomes X[k].
+
+        The sum must not be empty, since an empty sum's summand need not be defined at `last`.
+        """
+        summand, limits = self.ring.term(part), first.free | last.free
+        if limits.isdisjoint(summand.free):
+            return None
+        backwards = self.normal_form(substitute(summand, {index: subtract(add(first, last), index)}))
+        return backwards if limits.isdisjoint(backwards.free) else None
 
     def _index(self, total: Term, first: Term, last: Term) -> Term:
         """The first of this range's variables that the sum does not hold.

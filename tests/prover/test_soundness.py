@@ -50,7 +50,7 @@ i, j, k, m = sympy.symbols("i j k m", integer=True)
 n, count = Symbol("n", integer=True, positive=True), Symbol("count", integer=True, nonnegative=True)
 f, g, p = Function("f"), Function("g", nonnegative=True), Function("p", nonzero=True)
 X, A, B, W = map(IndexedBase, "XABW")
-half = Rational(1, 2)
+half, row, zero = Rational(1, 2), sympy.Idx("row", n), Symbol("zero", zero=True)
 v = Matrix([x, y])
 P, Q = Eq(v, zeros(2, 1)), Eq(v.T, zeros(1, 2))
 
@@ -136,6 +136,11 @@ DERIVATIVES = [
     ("unknown", Eq(Derivative(f(x), (x, n)), Derivative(f(x), x)), [Eq(n, 1)]),
     ("unknown", Eq(Derivative(X[i] * X[j], X[i]), X[j]), []),
     ("unknown", Eq(Derivative(k**2, k), 2 * k), []),
+    ("unknown", equal(Derivative(sin(zero, evaluate=False), zero), 1), []),
+    ("proved", Eq(Derivative(f(g(x), g(y)), x, y), f(g(x), g(y)).diff(x, y)), []),
+    ("refuted", Eq(f(g(x), g(y)).diff(x), Derivative(f(g(x), g(x)), x)), [Eq(x, y)]),
+    ("proved", Eq(Derivative(f(g(x), Subs(g(x), x, 1)), g(x)), Subs(Derivative(f(h, g(1)), h), h, g(x))), []),
+    ("unknown", Derivative(f(X[i], X[j]), X[i]) ** 2 >= 0, []),
     ("undefined", Ne(r, 0), [Derivative(r * Abs(r), r) < 1]),
     ("unknown", Eq(Derivative(smooth("phi")(x), x), smooth("phi'")(x)), []),
 ]
@@ -146,10 +151,21 @@ LOGIC = [
     ("proved", Xor(P, Q, Eq(x, 0)), [P]),
     ("proved", ITE(P, Q, Not(Q)), []),
     ("proved", Ne(v, zeros(2, 1)), [y > 0]),
+    ("unknown", sc.positive_semidefinite(Matrix([[1, sympy.floor(x)], [0, 1]])).subs(x, 10), []),
     ("refuted", Xor(0.5 * x > 0, x / 2 > 0), []),
 ]
 SUMS = [
-    ("unknown", Equivalent(Sum(X[k], (k, 1, n)) > 0, Sum(X[n + 1 - k], (k, 1, n)) > 0), []),
+    ("proved", Equivalent(Sum(X[k], (k, 1, n)) > 0, Sum(X[n + 1 - k], (k, 1, n)) > 0), []),
+    ("proved", Eq(Sum(X[n - k] + A[k], (k, 0, n)), Sum(X[k] + A[n - k], (k, 0, n))), []),
+    ("proved", Eq(Sum(x / (n + 1 - k), (k, 1, n)), Sum(x / k, (k, 1, n))), []),
+    ("proved", Eq(Sum(W[n + 1 - i, j], (j, 1, m), (i, 1, n)), Sum(W[i, j], (j, 1, m), (i, 1, n))), []),
+    ("refuted", Eq(Sum(X[n - k], (k, 1, n)), Sum(X[k], (k, 1, n))), []),
+    ("refuted", Eq(Sum(A[k] * X[n + 1 - k], (k, 1, n)), Sum(A[k] * X[k], (k, 1, n))), []),
+    ("refuted", x > 0, [Eq(count, 0), Eq(Sum(log(k * (count + 1) - count), (k, 1, count)), 0)]),
+    ("proved", Eq(Sum(2 * X[row], (row, 0, n - 1)), 2 * Sum(X[k], (k, 0, n - 1))), []),
+    ("unknown", Ge(row * x**2, 0), []),
+    ("unknown", Eq(Sum(X[sympy.Idx(i)], (i, 1, 2)), 2 * X[sympy.Idx(i)]), []),
+    ("unknown", Eq(Subs(X[i], X.label, A.label), X[i]), []),
     ("refuted", Eq(layers(W[i, k]), layers(W[k, i])), []),
     ("proved", equal(layers(W[i, k]), layers(W[i, k]).xreplace({i: j, j: k, k: i})), []),
     ("refuted", Eq(Subs(Sum(x * X[k], (k, 1, n)), x, k), Sum(k * X[k], (k, 1, n))), []),
@@ -197,6 +213,7 @@ NAMESAKES = [
     ("refuted", Eq(Function("logistic")(x), sc.logistic(x)), []),
     ("refuted", Eq(Symbol("pi"), pi), []),
     ("unknown", sine(x) <= 1, []),
+    ("unknown", equal(sympy.Id, x), []),
     ("unknown", type("erf", (Function,), {})(x) < 1, []),
     ("unknown", implemented_function("square", lambda u: u * u)(x) >= 0, []),
     ("unknown", x < 1, [sympy.asin(x) > 0]),
@@ -255,6 +272,21 @@ def test_waiting_for_another_thread_does_not_use_up_the_time():
 def test_matrices_of_different_shapes_are_refused():
     with pytest.raises(sc.InputError, match="shapes"):
         sc.prove(equal(v.as_immutable(), v.T.as_immutable()))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        Subs(Derivative(Abs(r), r), r, 0),
+        sympy.Add(log(x), -log(x), evaluate=False),
+        Mul(0, sqrt(1 - pi, evaluate=False), evaluate=False),
+        sympy.gamma(Rational(1, 3)),
+    ],
+    ids=str,
+)
+def test_an_undefined_entry_is_no_zero_eigenvalue(entry):
+    (step,) = sc.claim("test")(lambda argument: argument.inertia("", [[entry]], zero=1)).run().steps
+    assert not step.passed and "real constant" in step.detail
 
 
 def refutation(statement, at):

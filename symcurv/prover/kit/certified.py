@@ -112,7 +112,11 @@ def eigenvalues(matrix: Any, printed: list[str]) -> tuple[bool, str]:
 
 def inertia_is(matrix: Any, positive: int, negative: int, zero: int) -> tuple[bool, str]:
     with Balls(BITS).working():
-        seen = inertia(_balls_of(matrix))
+        balls = _balls_of(matrix)
+        # Exact elimination takes the entries to be defined, and would cancel two that are not.
+        if not all(entry.is_finite() for entry in balls.entries()):
+            return False, "an entry was not shown to be a real constant"
+        seen = inertia(balls)
     detail = f"{seen.positive} positive, {seen.negative} negative"
     if tuple(seen) != (positive, negative, zero):
         return False, f"{detail} and {seen[2]} eigenvalues not told from zero"

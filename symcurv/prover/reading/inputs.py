@@ -1,5 +1,6 @@
 """What a statement may be, and how users' input becomes one."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from numbers import Rational
@@ -53,12 +54,16 @@ def symmetric_matrix(value: Any) -> sympy.ImmutableMatrix:
     entries = entries_of(value.as_explicit() if isinstance(value, sympy.MatrixExpr) else value)
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1] or not entries.size:
         raise InputError(f"expected a square matrix, got shape {entries.shape}")
-    read = Reader()
-    for i, j in zip(*np.triu_indices(len(entries), 1), strict=True):
-        with suppress(Unsupported):  # nothing will be decided about such a matrix
-            if not are_equal(read(entries[i, j]), read(entries[j, i])):
-                raise InputError(f"the matrix is not symmetric: entries ({i}, {j}) and ({j}, {i}) differ")
+    with suppress(Unsupported):  # nothing will be decided about such a matrix
+        if place := asymmetric_entry(entries, Reader()):
+            raise InputError(f"the matrix is not symmetric: entries {place} and {place[::-1]} differ")
     return sympy.ImmutableMatrix(entries.tolist())
+
+
+def asymmetric_entry(matrix: Any, read: Reader) -> tuple[int, int] | None:
+    """The first place whose entry is not shown to equal its mirror image."""
+    places = itertools.combinations(range(matrix.shape[0]), 2)
+    return next(((i, j) for i, j in places if not are_equal(read(matrix[i, j]), read(matrix[j, i]))), None)
 
 
 def refuse_floats(values: Iterable[Any]) -> None:

@@ -12,6 +12,7 @@ from symcurv.algebra.terms import FALSE, TRUE, Op, Term, both, either, opposite,
 from symcurv.algebra.unknowns import Unsupported
 from symcurv.algebra.writing import RELATIONS
 from symcurv.prover.definiteness import Indefinite, PositiveSemidefinite
+from symcurv.prover.reading.inputs import asymmetric_entry
 
 
 def _choice(condition: Term, then: Term, otherwise: Term) -> Term:
@@ -37,7 +38,11 @@ class Statement:
 
 
 def read_statement(statement: Boolean, read: Reader) -> Statement:
-    return Statement(statement, _term(statement, read))
+    whole = _term(statement, read)
+    for index in (x.head.source for x in whole.free):
+        if isinstance(index, sympy.Idx) and len(index.args) > 1:
+            raise Unsupported("an Idx with a range must be the index of a sum: use an integer symbol")
+    return Statement(statement, whole)
 
 
 def _term(statement: Boolean, read: Reader) -> Term:
@@ -47,6 +52,8 @@ def _term(statement: Boolean, read: Reader) -> Term:
     if kind in _CONNECTIVES:
         return _CONNECTIVES[kind](*(_term(part, read) for part in statement.args))
     if kind in _OF_MATRIX:
+        if asymmetric_entry(statement.matrix, read):  # as it may be after a substitution
+            raise Unsupported("the matrix was not shown to be symmetric")
         return term(_OF_MATRIX[kind], statement.matrix.rows, *map(read, statement.matrix.flat()))
     if kind not in RELATIONS:
         raise Unsupported(f"the prover knows nothing about {kind.__name__}")

@@ -44,7 +44,9 @@ class Scope:
 
     def with_value(self, name: Any, value: Any, is_index: bool = False, cost: int = 1) -> Scope:
         indices = self.indices | {name} if is_index else self.indices - {name}
-        return Scope({**self.bound, name: value}, indices, self.cost * cost)
+        # A value for g(x), from f′(g(x)), does not hold where x is bound anew.
+        kept = {key: old for key, old in self.bound.items() if name not in key.free_symbols}
+        return Scope({**kept, name: value}, indices, self.cost * cost)
 
 
 class Evaluation:
