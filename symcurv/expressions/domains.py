@@ -72,7 +72,7 @@ def either(*domains: Domain) -> Domain:
 
 EVERYWHERE = where()
 
-# The operands of a power are its base and its exponent. Which domain it has is settled by how the exponent is
-# written, never by a computed value: u^2 is a whole power, and u^b is a real one even at b = 2.
+# A power's operands are its base and its exponent. A parameter's value never settles which domain it has:
+# u^2 is a whole power, and u^b is a real one even at b = 2. For exponents in the data, see `stability`.
 WHOLE_POWER = either(where(Condition(NONZERO)), where(Condition(NONNEGATIVE, 1)))  # 0^0 is 1
 REAL_POWER = either(where(Condition(POSITIVE)), where(Condition(ZERO), Condition(POSITIVE, 1)))

@@ -12,8 +12,9 @@ where is_zero(g) is 1 at g = 0 and 0 elsewhere, and zero_power(g, e) is 1 for g 
 and undefined otherwise. Both have derivative 0. A base such as a x + b z vanishes only where all its inputs
 do, and there g = 1 - is_zero(x) is_zero(z).
 
-Whole exponents in the data. An exponent that is a polynomial in the inputs, as in a^x or (-1)^(x/2), is a
-whole one on the rows where it and those inputs are whole. No arithmetic rounds such a number, so all agree.
+Whole exponents in the data. An exponent of the inputs alone, as in a^x or (-1)^(x/z), is one exact number on
+each row, and allows a negative base where that number is whole. It is tested as a ratio, since x/3 rounds
+at x = 6. As with any other condition of a domain, a ball must prove it.
 
 Lost domain. Each of the formula's guards is added as defined(guard): 0 where the guard is finite. So is
 whatever these rewritings let SymPy cancel, as the pole in log(1 + exp(1/a)) - softplus(1/a).
@@ -62,21 +63,12 @@ def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
         return power(base + call("is_zero", vanishing), exponent) * call("zero_power", vanishing, exponent)
 
     def power(base: Expr, exponent: Expr) -> Expr:
-        if not (is_data(exponent) and all(map(_is_polynomial_part, nodes(exponent)))):
+        if not is_data(exponent):
             return call("power", base, exponent)
-        parity = call("parity", *exponent.as_numer_denom(), *sorted(symbols(exponent), key=str))
-        return call("row_power", base, parity, exponent)
+        return call("row_power", base, call("parity", *exponent.as_numer_denom()), exponent)
 
     tree = sympy.Add(rewrite(formula.tree), *(call("defined", rewrite(guard)) for guard in formula.guards))
     return sympy.Add(tree, *(call("defined", guard) for guard in lost_from(tree, met)))
-
-
-def _is_polynomial_part(node: Expr) -> bool:
-    return bool(
-        node.exp > 0
-        if node.is_Pow and node.exp.is_Integer
-        else node.is_Symbol or node.is_Rational or node.is_Add or node.is_Mul
-    )
 
 
 def _with_sigmoids(node: Expr) -> Expr:

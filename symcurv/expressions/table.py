@@ -6,8 +6,7 @@ domain first, and gives NaN outside it. Powers have their domains in `domains`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import and_
+from functools import cached_property
 from typing import Any
 
 import mpmath
@@ -134,22 +133,25 @@ def _power_differential(power: Expr, base: Expr, exponent: Expr, d_base: Expr, d
     return power * (through_base + call("log", base) * d_exponent)
 
 
-def _pow_is_safe(base: Any, exponent: Any) -> Any:
+def _is_safe_base(base: Any) -> Any:
     """IEEE's pow leaves the domain only at a whole exponent, and loses a NaN only there or at base 1."""
+    return base > 0 and base != 1 if isinstance(base, float) else ((base > 0) & (base != 1)).all()
+
+
+def _quick_power(base: Any, exponent: Any) -> Any:
     if isinstance(exponent, float):
-        return exponent % 1 > 0
-    if isinstance(base, float):
-        return base > 0 and base != 1
-    return (exponent % 1 > 0 if exponent.size < base.size else (base > 0) & (base != 1)).all()
+        is_safe = exponent % 1 > 0
+    elif isinstance(base, float) or base.size <= exponent.size:
+        is_safe = _is_safe_base(base)
+    else:
+        is_safe = (exponent % 1 > 0).all()
+    return np.power(base, exponent) if is_safe else OPERATIONS["power"].tested_float64(base, exponent)
 
 
-def _quick_power(name: str) -> Values:
-    def power(*operands: Any) -> Any:
-        if _pow_is_safe(operands[0], operands[-1]):
-            return np.power(operands[0], operands[-1])
-        return OPERATIONS[name].tested_float64(*operands)
-
-    return power
+def _quick_row_power(base: Any, parity: Any, exponent: Any) -> Any:
+    if _is_safe_base(base):
+        return np.power(base, exponent)
+    return OPERATIONS["row_power"].tested_float64(base, parity, exponent)
 
 
 def _precise_power(base: Any, exponent: Any) -> Any:
@@ -166,20 +168,19 @@ def _row_power(power: Values) -> Values:
     return lambda base, parity, exponent: power(abs(base), exponent) * (parity if base < 0 else 1)
 
 
-def _exact_parity(top: Expr, bottom: Expr, *inputs: Expr) -> Expr:
-    whole = all(u.is_Integer or not u.is_number for u in (*inputs, top / bottom))
-    return sympy.S.NegativeOne ** (top / bottom) if whole else sympy.S.Zero
+def _exact_parity(top: Expr, bottom: Expr) -> Expr:
+    ratio = top / bottom
+    return sympy.S.NegativeOne**ratio if ratio.is_Integer or not ratio.is_number else sympy.S.Zero
 
 
-def _rounded_parity(top: Any, bottom: Any, *inputs: Any) -> Any:
-    whole = reduce(and_, (u % 1 == 0 for u in inputs), top % bottom == 0)
-    return (1 - 2 * (top / bottom % 2)) * whole
+def _rounded_parity(top: Any, bottom: Any) -> Any:
+    ratio = abs(top / bottom)
+    return (1 - 2 * (ratio % 2)) * (ratio % 1 == 0)
 
 
-def _ball_parity(top: arb, bottom: arb, *inputs: arb) -> arb:
-    if not all(u.is_integer() for u in (*inputs, top / bottom)):
-        return arb(0)
-    return arb(1 if (top / bottom / 2).is_integer() else -1)
+def _ball_parity(top: arb, bottom: arb) -> arb:
+    ratio = top / bottom
+    return arb((1 if (ratio * 0.5).is_integer() else -1) if ratio.is_integer() else 0)
 
 
 def _flat(*_: Expr) -> Expr:
@@ -331,7 +332,7 @@ _UNSPELLED = [
         differential=lambda u, e, du, de: _power_differential(call("power", u, e), u, e, du, de),
         exact=safe_power,
         float64=np.power,
-        quick=_quick_power("power"),
+        quick=_quick_power,
         precise=_precise_power,
         ball=_ball_power,
     ),
@@ -346,13 +347,13 @@ _UNSPELLED = [
             call("row_power", u, p, e), u, e, du, de
         ),
         exact=lambda base, parity, exponent: safe_power(base, exponent),
-        float64=lambda base, parity, exponent: np.power(base, exponent),
-        quick=_quick_power("row_power"),
+        float64=lambda base, parity, exponent: np.power(abs(base), exponent) * np.where(base < 0, parity, 1),
+        quick=_quick_row_power,
         precise=_row_power(_precise_power),
         ball=_row_power(_ball_power),
     ),
     Function(
-        "parity",  # top, bottom, inputs: (-1)^(top/bottom) if that and the inputs are whole, and otherwise 0
+        "parity",  # top, bottom: (-1)^(top/bottom) if that ratio is whole, and otherwise 0
         differential=_flat,
         exact=_exact_parity,
         float64=_rounded_parity,

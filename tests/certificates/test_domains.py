@@ -117,6 +117,13 @@ def test_whole_data_allow_a_negative_base(certified, fitting, formula, theta):
     assert certified(problem, sc.fit(problem, theta).theta).verdict.endswith("strict_minimum")
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_an_identity_may_use_the_sign_of_what_is_squared_under_a_root(no_second_opinion, certified, side):
+    level = certified("b^2", [0, 0])
+    problem = sc.Objective("b^2 + a^3*(sqrt((a + 1e-9)^2) - a - 1e-9)".replace("1e-9", f"({side}e-9)"))
+    assert sc.check(forged(level, problem)) == (side > 0)
+
+
 def test_overlapping_product_units_with_a_zero_among_the_data(certified):
     x, y = [0, 1, 2, 3, 4], [0.1, 1.2, 3.9, 9.3, 15.8]
     w0, w1, power = sc.fit(sc.Problem(sc.ProductUnits(1, 1), x, y), [0, 1, 2]).theta

@@ -7,7 +7,8 @@ defined. So a proof has three parts:
 1. In balls the computation is finite on the box. No step of it meets a pole or leaves a domain there, so what
    SymPy builds has the same value.
 2. What SymPy has built is finite on the box too, evaluated as it stands.
-3. Its normal form is 0, given the signs that the variables have on the box.
+3. Its normal form is 0, given the signs that the variables, and whatever is squared under a root, have on the
+   box.
 
 Balls also give a second opinion, which shares nothing with SymPy or the normal form. It can only veto.
 """
@@ -81,14 +82,21 @@ def proved_zero(expression: Expr, values: Mapping[Expr, arb | Array]) -> Any:
     zeros = {node: sympy.S.Zero for node in expression.atoms(sympy.Pow) if node.base == 0}
     if zeros:
         return defined & proved_zero(expression.xreplace(zeros), values)
-    return defined & (np.any(defined) and is_zero(_with_signs(expression, values)))
+    return defined & (np.any(defined) and is_zero(_with_signs(expression, values, value)))
 
 
-def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array]) -> Expr:
-    """The same expression, unevaluated, in variables that declare the signs that they have on the box."""
+def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array], value: Callable[[Expr], Any]) -> Expr:
+    """The same on the box, unevaluated. Its variables declare their signs, and √u² is ±u if u has one."""
 
     @cache
     def renamed(node: Expr) -> Expr:
+        if node.is_Pow and not node.exp.is_Integer and (square := node.base).is_Pow and square.exp.is_Integer:
+            sides = set(map(sign, np.ravel(value(square.base))))
+            if square.exp.is_even and sides in ({1}, {-1}):
+                size = sympy.Mul(sides.pop(), renamed(square.base), evaluate=False)
+                return sympy.Pow(
+                    size, sympy.Mul(square.exp, renamed(node.exp), evaluate=False), evaluate=False
+                )
         if node.args:
             return node.func(*map(renamed, node.args), evaluate=False)
         side = sign(ball) if isinstance(ball := values.get(node), arb) else 0
