@@ -61,8 +61,8 @@ class Arithmetic(ABC):
         """a @ b for stacks of matrices."""
 
     @abstractmethod
-    def _literal(self, rational: Expr) -> str:
-        """Code for a constant."""
+    def _literal(self, constant: Expr) -> str | None:
+        """Code for a constant. None has it computed from its parts, which a rational number does not have."""
 
     @abstractmethod
     def export(self, result: Any) -> Any:
@@ -139,8 +139,8 @@ class ScalarArithmetic(Arithmetic):
     def _product(self, a: Array, b: Array) -> Any:
         """The entries of a @ b, as nested lists."""
 
-    def _literal(self, rational: Expr) -> str:
-        return f"rational({rational.p}, {rational.q})"
+    def _literal(self, constant: Expr) -> str | None:
+        return f"rational({constant.p}, {constant.q})" if constant.is_Rational else None
 
     def array(self, values: object) -> Array:
         if hasattr(values, "converted"):

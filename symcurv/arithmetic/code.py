@@ -14,8 +14,18 @@ import sympy
 from sympy import Expr
 
 from symcurv.errors import InputError, quoted
+from symcurv.expressions.building import restrictions
 from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, U, integer_power, unknown_function
-from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, symbol_finder
+from symcurv.expressions.trees import (
+    Call,
+    UndefinedHead,
+    call,
+    children,
+    name_of,
+    nodes,
+    symbol_finder,
+    with_children,
+)
 
 
 class Program:
@@ -30,13 +40,18 @@ class Program:
         self.functions: dict[type, Callable[..., list[Any]]] = {}
 
     @cached_property
+    def can_shrink(self) -> bool:
+        """Whether it holds a divisor, a root or a logarithm, which can bring a huge value back into range."""
+        return any(any(restrictions(node)) for node in nodes(*self.expressions))
+
+    @cached_property
     def _steps(self) -> tuple[list[tuple[sympy.Symbol, Expr]], list[Expr]]:
         temporaries = sympy.numbered_symbols("`common`")
         steps, outputs = sympy.cse(list(self.expressions), symbols=temporaries, order="none")
         return steps, outputs
 
     def lambdify(
-        self, namespace: Mapping[str, Any], literal: Callable[[Expr], str], test_divisors: bool
+        self, namespace: Mapping[str, Any], literal: Callable[[Expr], str | None], test_divisors: bool
     ) -> Callable[..., list[Any]]:
         steps, outputs = self._steps
         printer = _CodePrinter(self, dict(namespace), literal, test_divisors)
@@ -59,19 +74,32 @@ _Code = sympy.core.symbol.Str
 
 class _CodePrinter:
     def __init__(
-        self, program: Program, namespace: dict[str, Any], literal: Callable[[Expr], str], test_divisors: bool
+        self,
+        program: Program,
+        namespace: dict[str, Any],
+        literal: Callable[[Expr], str | None],
+        test_divisors: bool,
     ) -> None:
         self.namespace: dict[str, Any] = {"integer_power": integer_power} | namespace
         self._literal, self._divisor = literal, "divisor" if test_divisors else ""
         self._names = {symbol: f"a{i}" for i, symbol in enumerate(program.symbols)}
         self._arrays = set(program.symbols[program.scalars :])
         self._symbols = symbol_finder()
+        self._constants: dict[Expr, Expr] = {}  # what the temporaries without a variable stand for
 
     def assign(self, symbol: sympy.Symbol, value: Expr) -> Any:
         self._names[symbol] = f"t{len(self._names)}"
         if self._is_array(value):
             self._arrays.add(symbol)
+        if self._is_constant(value):
+            self._constants[symbol] = call("bracket", self._spelled_out(value))
         return _Code(self._names[symbol])
+
+    def _is_constant(self, node: Expr) -> bool:
+        return all(symbol in self._constants for symbol in self._symbols(node))
+
+    def _spelled_out(self, node: Expr) -> Expr:
+        return self._constants.get(node) or with_children(node, [*map(self._spelled_out, children(node))])
 
     def _is_array(self, node: Expr) -> bool:
         return not self._arrays.isdisjoint(self._symbols(node))
@@ -81,12 +109,12 @@ class _CodePrinter:
             if node not in self._names:
                 raise InputError(f"no value is given for the symbol {quoted(node)}")
             return self._names[node]
-        if node.is_Rational:
-            return self._literal(node)
+        if self._is_constant(node) and (literal := self._literal(self._spelled_out(node))):
+            return literal
         if node is sympy.pi:
             return "pi()"
         if node is sympy.E:
-            return f"exp({self._literal(sympy.S.One)})"
+            return f"exp({self.write(sympy.S.One)})"
         if node.is_Add:
             return self._sum(node.args)
         if node.is_Mul or (node.is_Pow and node.exp.is_Integer and node.exp < 0):
@@ -96,6 +124,12 @@ class _CodePrinter:
         return self._call(node)
 
     def _sum(self, terms: Sequence[Expr]) -> str:
+        constants = [*filter(self._is_constant, terms)]
+        if 1 < len(constants) < len(terms):  # they may cancel, so they are rounded as one
+            terms = [
+                call("bracket", sympy.Add(*constants)),
+                *(term for term in terms if term not in constants),
+            ]
         signed = [(self._is_array(term), bool(term.as_coeff_Mul()[0] < 0), term) for term in terms]
         first, *rest = sorted(signed, key=lambda entry: entry[:2])
         parts = [
@@ -117,7 +151,7 @@ class _CodePrinter:
             for f in ordered
         ]
         return self._chain(
-            [self._literal(sympy.S.One), *parts] if divides(ordered[0]) else [parts[0][1:], *parts[1:]]
+            [self.write(sympy.S.One), *parts] if divides(ordered[0]) else [parts[0][1:], *parts[1:]]
         )
 
     def _chain(self, parts: list[str]) -> str:

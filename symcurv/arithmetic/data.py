@@ -10,15 +10,13 @@ import sympy
 
 from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.lookalikes import first_lookalike
-from symcurv.arithmetic.precise import Precise
 from symcurv.arithmetic.symbolic import EXACT
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, printed, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula
+from symcurv.expressions.enclosures import nearest_float
 from symcurv.expressions.literals import shortest_text
 from symcurv.expressions.numbers import is_mpmath_constant
-
-_FOR_FLOATS = Precise(20)
 
 
 class Numbers:
@@ -87,7 +85,7 @@ class Numbers:
                 rounded = np.full(source.shape, np.nan)
         for index in map(tuple, np.argwhere(~np.isfinite(rounded))):
             number = self._exact_at(index)
-            rounded[index] = float(_FOR_FLOATS.number(number)) if number.is_number else math.nan
+            rounded[index] = nearest_float(number) if number.is_number else math.nan
             if number.is_number and math.isnan(rounded[index]):
                 raise InputError(f"{self._where(index)}: {quoted(number)} is not a real number")
         if source.dtype.kind in "UTO":

@@ -13,7 +13,9 @@ from sympy import Expr
 from symcurv.arithmetic.base import Arithmetic, Array, refuse_undefined
 from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.data import Numbers
-from symcurv.expressions.table import OPERATIONS
+from symcurv.arithmetic.rescue import is_wanted
+from symcurv.expressions.enclosures import nearest_float
+from symcurv.expressions.table import OPERATIONS, integer_power
 
 # With a longer buffer, NumPy copies a broadcast operand into it, which doubles the cost of weights × rows.
 BUFFER = 256
@@ -34,7 +36,6 @@ def norm(vectors: Array) -> Array:
 
 
 _CONSTANTS: dict[str, Callable[..., Any]] = {
-    "pi": lambda: math.pi,
     "float": float,
     "undefined": refuse_undefined,
 }
@@ -42,21 +43,41 @@ _QUICK = _CONSTANTS | {
     name: function.quick or (function.float64 if function.is_total else function.tested_float64)
     for name, function in OPERATIONS.items()
 }
+_TESTED = _CONSTANTS | {name: function.tested_float64 for name, function in OPERATIONS.items()}
+_LARGEST = np.finfo(np.float64).max
+
+
+def _clipping(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, with the largest float in place of infinity."""
+
+    def clipped(u: Any) -> Any:
+        return np.clip(u, -_LARGEST, _LARGEST)
+
+    return lambda u, *others: clipped(function(clipped(u), *others))
+
+
+_CLIPPED = _CONSTANTS | {name: _clipping(_TESTED[name]) for name in OPERATIONS}
+_CLIPPED["integer_power"] = _clipping(integer_power)
+
+
+def _unless_moved(value: Any, clipped: Any) -> Any:
+    """What overflowed lies between the largest float and infinity. A finite result must suit both ends."""
+    return np.where(np.isinf(value) | np.isclose(value, clipped, rtol=1e-15, atol=1e-290), value, np.nan)[()]
 
 
 class Float64(Arithmetic):
     dtype = np.float64
     one = 1.0
     hides_poles = True
-    functions: ClassVar[Mapping[str, Callable[..., Any]]] = _CONSTANTS | {
-        name: function.tested_float64 for name, function in OPERATIONS.items()
-    }
+    functions: ClassVar[Mapping[str, Callable[..., Any]]] = _TESTED
 
     def __init__(self) -> None:
         with self.working():
             self._settings = copy_context()
             np.seterr(divide="raise")
-            self._watching = copy_context()
+            self._watching_poles = copy_context()
+            np.seterr(over="raise")
+            self._watching_overflow = copy_context()
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -69,15 +90,25 @@ class Float64(Arithmetic):
         return self._settings.copy().run(function, *arguments)
 
     def _function(self, program: Program) -> Callable[..., list[Any]]:
-        """Testing every domain would cost passes over the data. The processor reports a pole for nothing."""
-        quick, watching = program.lambdify(_QUICK, self._literal, False), self._watching
+        """Testing every domain would cost passes over the data. The processor reports a pole for nothing.
+
+        It reports an overflow too, after which u/sqrt(1 + u^2) would be 0. Such a value becomes NaN, for
+        `rescue` to recover.
+        """
+        quick, can_shrink = program.lambdify(_QUICK, self._literal, False), program.can_shrink
         tested = cache(partial(super()._function, program))
+        clipped = cache(partial(program.lambdify, _CLIPPED, self._literal, True))
+
+        def careful(*arguments: Any) -> list[Any]:
+            return [*map(_unless_moved, tested()(*arguments), clipped()(*arguments))]
 
         def function(*arguments: Any) -> list[Any]:
+            is_wary = can_shrink and is_wanted()
+            watching = self._watching_overflow if is_wary else self._watching_poles
             try:
                 return watching.copy().run(quick, *arguments)
             except FloatingPointError:
-                values: list[Any] = self.run(tested(), *arguments)
+                values: list[Any] = self.run(careful if is_wary else tested(), *arguments)
                 return values
 
         return function
@@ -91,8 +122,8 @@ class Float64(Arithmetic):
     def full(self, shape: tuple[int, ...], value: int) -> Array:
         return np.full(shape, float(value)) if value else np.zeros(shape)
 
-    def _literal(self, rational: Expr) -> str:
-        value = float(rational)
+    def _literal(self, constant: Expr) -> str:
+        value = float(constant) if constant.is_Rational else nearest_float(constant)
         return f"({value!r})" if math.isfinite(value) else f"float('{value}')"
 
     # The method dot costs less per call than @, but knows nothing of batches.

@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 import mpmath
 import numpy as np
 from mpmath.libmp import from_rational
+from sympy import Expr
 
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, refuse_undefined
-from symcurv.expressions.numbers import as_decimal
+from symcurv.expressions.enclosures import resolved
+from symcurv.expressions.numbers import as_decimal, exact
 from symcurv.expressions.table import OPERATIONS, Function
 
 GUARD_DIGITS = 10
@@ -49,8 +51,15 @@ class Precise(ScalarArithmetic):
             return value
         decimal = as_decimal(value)
         if decimal is None:
-            return self.constant(value)
+            return self._cancelling(exact(value))
         return mpmath.mp.make_mpf(from_rational(*decimal.as_integer_ratio(), self._bits, "n"))
+
+    def _cancelling(self, constant: Expr) -> Any:
+        """A constant, with more guard digits than it loses. Balls only say how many that is."""
+        lost = 0 if constant.is_Rational else resolved(constant)[1] // 3
+        value = Precise(self.digits + lost).constant(constant)
+        with self.working():
+            return +value
 
     @property
     def _bits(self) -> int:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from flint import arb
 
 from symcurv.arithmetic.balls import Balls
 from symcurv.arithmetic.base import Arithmetic, Array
+from symcurv.expressions.enclosures import is_sharp
 
 _IS_WANTED = ContextVar("rescue", default=True)
 
@@ -25,17 +28,25 @@ def without_rescue() -> Iterator[None]:
         _IS_WANTED.reset(token)
 
 
+is_wanted = _IS_WANTED.get
+
+
 def rescue(
-    table: Array, arguments: Sequence[Any], evaluate: Callable[[Arithmetic, list[Any]], Array]
+    table: Array,
+    arguments: Sequence[Any],
+    evaluate: Callable[[Arithmetic, list[Any]], Array],
+    doubtful: Array | None = None,
 ) -> None:
-    """Recomputes the rows of `table` (outputs, ..., rows) that are not finite, in place.
+    """Recomputes the rows of `table` (outputs, ..., rows) that are not finite or are `doubtful`, in place.
 
     `evaluate` gives the outputs at one point. A set of parameters is given up at its first row that is truly
     not finite, so that a wild trial step costs little.
     """
-    if table.dtype.hasobject or not _IS_WANTED.get() or math.isfinite((flat := table.ravel()).dot(flat)):
+    if table.dtype.hasobject or not is_wanted():
         return
-    lost = np.asarray(~np.isfinite(table).all(axis=0))
+    if doubtful is None and math.isfinite((flat := table.ravel()).dot(flat)):
+        return
+    lost = np.asarray(~np.isfinite(table).all(axis=0) | (False if doubtful is None else doubtful))
     arrays = [np.broadcast_to(argument, lost.shape) for argument in arguments]
     for member in map(tuple, np.argwhere(lost.any(axis=-1))):
         for row in np.flatnonzero(lost[member]):
@@ -48,14 +59,19 @@ def rescue(
                 break
 
 
+def overflowed(columns: Sequence[Any]) -> Array | None:
+    """The rows on which a float is infinite, if any. Whatever divides by it comes out finite, and wrong."""
+    flags = [np.isinf(column) for column in columns if np.asarray(column).dtype == np.float64]
+    rows = np.asarray(reduce(or_, flags, False))
+    return rows if rows.any() else None
+
+
 def _through_balls(evaluate: Callable[[Arithmetic, list[Any]], Array], point: list[float]) -> Array:
     """Arb's exponents have no bound, and its radii show when huge terms have cancelled."""
     for arithmetic in (Balls(128), Balls(2048)):
         with arithmetic.working():
             balls = evaluate(arithmetic, [np.array(arb(value), object) for value in point]).ravel()
-            sharp = [
-                ball.is_finite() and (ball.rel_accuracy_bits() > 50 or ball.rad() < 1e-300) for ball in balls
-            ]
+            sharp = [*map(is_sharp, balls)]
             if all(sharp) or not all(ball.is_finite() for ball in balls):
                 break
     return np.array([float(ball) if good else math.nan for ball, good in zip(balls, sharp, strict=True)])

@@ -12,7 +12,7 @@ from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.code import Program
 from symcurv.expressions.building import restrictions
 from symcurv.expressions.derivatives import differentiator
-from symcurv.expressions.trees import Call, call, children, is_call, symbol_finder, with_children
+from symcurv.expressions.trees import call, children, is_call, symbol_finder, with_children
 
 Series = Sequence[Array]
 
@@ -74,8 +74,9 @@ def expand(
         outer = with_children(node, [slots.get(i, operand) for i, operand in enumerate(children(node))])
         program = taylor_program(outer, tuple(slots.values()), order if len(operands[0]) > 1 else 0)
         taylor = arithmetic.kernel(program)(*(operand[0] for operand in operands))
-        if isinstance(node, Call) and any(restrictions(node)):  # log has no derivatives where it has no value
-            taylor = [taylor[0], *(term + 0 * taylor[0] for term in taylor[1:])]
+        if any(restrictions(node)):  # log has no derivatives where it has no value, and 1/inf is no value
+            nought = 0 * taylor[0] + 0 * operands[0][0]
+            taylor = [term + nought for term in taylor]
         return compose(taylor, operands[0], order)
 
     return [series(tree) for tree in trees]

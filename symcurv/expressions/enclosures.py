@@ -4,6 +4,7 @@ A comparison of balls is True only if it holds at every point. So a function is 
 whole ball is proved to lie in its domain.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache, reduce
 from operator import add, mul
@@ -78,14 +79,30 @@ def evaluator(functions: Namespace, values: Mapping[Expr, Any]) -> Callable[[Exp
 
 
 @lru_cache(maxsize=4096)
-def enclosure(constant: Expr) -> arb:
-    """A ball around a constant: exact, or with its sign and leading digits, or else the best to be had."""
+def resolved(constant: Expr) -> tuple[arb, int]:
+    """A ball around a constant, and the bits that it took to find its leading digits."""
     for bits in PRECISIONS:
         with WorkingPrecision(bits):
             ball = evaluator(ON_BALLS, {})(constant)
         if ball.is_finite() and ball.rel_accuracy_bits() > 60:
             break
-    return ball
+    return ball, bits
+
+
+def enclosure(constant: Expr) -> arb:
+    """A ball around a constant: exact, or with its sign and leading digits, or else the best to be had."""
+    return resolved(constant)[0]
+
+
+def nearest_float(constant: Expr) -> float:
+    """However many of its digits cancel. NaN if it is not proved defined, or no ball resolves it."""
+    ball = enclosure(constant)
+    return float(ball) + 0.0 if is_sharp(ball) else math.nan
+
+
+def is_sharp(ball: arb) -> bool:
+    """Whether its midpoint is as good as a float64 can be."""
+    return bool(ball.is_finite() and (ball.rel_accuracy_bits() > 50 or ball.rad() < 1e-300))
 
 
 def has_proved_sign(constant: Expr, signs: Signs) -> bool:

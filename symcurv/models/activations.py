@@ -1,5 +1,6 @@
 """A node function and its derivatives, which SymPy derives."""
 
+from contextlib import nullcontext
 from functools import cache
 from math import factorial
 from typing import Any
@@ -9,7 +10,7 @@ import sympy
 
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.code import Program
-from symcurv.arithmetic.rescue import rescue
+from symcurv.arithmetic.rescue import rescue, without_rescue
 from symcurv.arithmetic.series import Series, compose, taylor_program
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse, read_formula
@@ -50,7 +51,8 @@ class Activation:
             return arithmetic.stack(arithmetic.kernel(program)(*point), np.shape(point[0]))
 
         if not self._is_compound:
-            return arithmetic.kernel(program)(u)
+            with without_rescue() if program.can_shrink else nullcontext():
+                return arithmetic.kernel(program)(u)
         values = table(arithmetic, [u])
         rescue(values, [u], table)
         return list(values)

@@ -68,18 +68,18 @@ class Scalar(Evaluator):
 
     def loss_and_gradient(self, theta: Array) -> tuple[Any, Array]:
         expansion = self._function.expand(theta, 1)
-        return expansion.values[..., 0][()], _where_defined(expansion, expansion.slopes)[..., 0]
+        return expansion.values[..., 0][()], _where_defined(expansion.values, expansion.slopes[..., 0])
 
     def hessian(self, theta: Array) -> Array:
         return self.derivatives(theta)[2]
 
     def derivatives(self, theta: Array) -> tuple[Any, Array, Array]:
         expansion = self._function.expand(theta, 2)
-        gradient = _where_defined(expansion, expansion.slopes)[..., 0]
+        gradient = _where_defined(expansion.values, expansion.slopes[..., 0])
         return (
             expansion.values[..., 0][()],
             gradient,
-            _where_defined(expansion, expansion.hessian(self._one, None)),
+            _where_defined(expansion.values[..., None], expansion.hessian(self._one, None)),
         )
 
     def hvp(self, theta: Array, v: Array) -> Array:
@@ -89,9 +89,11 @@ class Scalar(Evaluator):
         return np.stack(self._function.series(curve, order))[..., 0]
 
 
-def _where_defined(expansion: Expansion, derivatives: Array) -> Array:
+def _where_defined(values: Array, derivatives: Array) -> Array:
     """log(a) has the derivative 1/a only where it has a value."""
-    result: Array = derivatives + 0 * expansion.values[..., None]
+    if not values.dtype.hasobject and np.isfinite(values).all():
+        return derivatives
+    result: Array = derivatives + 0 * values
     return result
 
 
@@ -266,12 +268,17 @@ class LeastSquares(SummedLoss):
         return self._joined(lambda block, theta: block.residuals(block.model.values(theta)), theta)
 
     def jacobian(self, theta: Array) -> Array:
-        return self._joined(lambda block, theta: block.scaled(block.model.expand(theta, 1).slopes), theta).mT
+        def slopes(block: RowBlock, theta: Array) -> Array:
+            expansion = block.model.expand(theta, 1)
+            return block.scaled(_where_defined(expansion.values[..., None, :], expansion.slopes))
+
+        return self._joined(slopes, theta).mT
 
     def gauss_newton(self, theta: Array) -> Array:
         def term(block: RowBlock, theta: Array) -> Parts:
             expansion, _, _, c = self._expand(block, theta, 1)
-            return (expansion.hessian(None, c),)
+            nought = (0 * expansion.values).sum(axis=-1, keepdims=True)  # undefined if any row is
+            return (_where_defined(nought[..., None], expansion.hessian(None, c)),)
 
         total: Array = self.summed(term, theta)[0]
         return total

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array
-from symcurv.arithmetic.rescue import rescue
+from symcurv.arithmetic.rescue import overflowed, rescue
 from symcurv.arithmetic.series import Series
 from symcurv.models.derivation import Derivation, Staged
 from symcurv.models.maps import Expansion, RowMap, behind_batch, by_parameter, to_front
@@ -19,16 +19,17 @@ class FormulaRows(RowMap):
         self.arithmetic = arithmetic
         self._rows = x.shape[-2]
         self._inputs = list(np.ascontiguousarray(to_front(x)))
-        self._features: dict[Staged, Sequence[Any]] = {}
+        self._features: dict[Staged, tuple[Sequence[Any], Array | None]] = {}
 
     def table(self, staged: Staged, theta: Array) -> Array:
         """The staged expressions on every row: (expressions, ..., rows)."""
-        features = self._features.get(staged)
-        if features is None:
-            features = self._features[staged] = self.arithmetic.kernel(staged.features)(*self._inputs)
+        if staged not in self._features:
+            features = self.arithmetic.kernel(staged.features)(*self._inputs)
+            self._features[staged] = features, overflowed(features) if staged.outputs.can_shrink else None
+        features, doubtful = self._features[staged]
         parameters, batch = self._arguments(theta)
         table = staged.table(self.arithmetic, parameters, features, (*batch, self._rows))
-        rescue(table, parameters + self._inputs, staged.at)
+        rescue(table, parameters + self._inputs, staged.at, doubtful)
         return table
 
     def _arguments(self, theta: Array) -> tuple[list[Any], tuple[int, ...]]:

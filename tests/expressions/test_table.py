@@ -13,7 +13,7 @@ import pytest
 import sympy
 
 import symcurv as sc
-from symcurv.arithmetic import FLOAT64, Balls
+from symcurv.arithmetic import FLOAT64, Balls, rescue
 from symcurv.expressions import parse
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS
 
@@ -82,8 +82,12 @@ def test_an_exact_root_is_read_as_the_number_that_it_is_whatever_its_size():
         ("a^(x/3)", 6, 4),
         ("a^(x/3)", 4, math.nan),
         ("a^x", 0.5, math.nan),
-        ("a^(10*x)", 0.1, math.nan),  # float64 would see a whole exponent, and balls would not
-        ("a^sqrt(x)", 4, math.nan),
+        ("a^(2*x)", 1.5, -8),
+        ("a^(x/49)", 49, -2),  # 49*(1/49) is below 1 in float64
+        ("a^(9/x)", 3, -8),
+        ("a^sqrt(x)", 4, 4),
+        ("a^sqrt(x)", 2, math.nan),
+        ("a^(2^x - 1)", 2, -8),
         ("a^(a*x)", 1, math.nan),
     ],
 )
@@ -94,6 +98,64 @@ def test_whole_data_make_a_whole_exponent(formula, x, value):
         slope = float(problem.model.expression.subs("x", x).diff("a").subs("a", -2))
         assert everywhere(problem, "gradient", [-2]) == four(value * slope)
         assert problem.directional([-2], [1]) == pytest.approx(value * slope)
+
+
+def test_a_ball_does_not_take_an_exponent_for_whole_because_it_rounds_to_that():
+    problem = sc.Problem(sc.Model("a^(1 + x)"), ["1e-300"], [0])
+    assert not problem.balls().loss([-2]).is_finite()
+    assert problem.exact().loss([-2]) is sympy.nan
+
+
+@pytest.mark.parametrize("model", [sc.Model("log(a) + b*x"), sc.MLP([1, 1, 1], "log", bias=False)])
+@pytest.mark.parametrize("method", ["jacobian", "gauss_newton"])
+def test_no_first_derivative_exists_outside_the_domain(model, method):
+    problem = sc.Problem(model, [1, 2], [1, 2])
+    assert everywhere(problem, method, [-1, -1]) == four(math.nan)
+    assert all(map(math.isfinite, everywhere(problem, method, [2, 2])))
+
+
+@pytest.mark.parametrize(
+    ("formula", "a", "x"),
+    [
+        ("a*x/sqrt(1 + (a*x)^2)", 1e200, 1),
+        ("exp(a*x)/(2 + exp(a*x + 1))", 709, 1),
+        ("exp(a*x)/(2 + exp(a*x))^2", 400, 1),
+        ("1/(2 + 1e-300*exp(a*x))", 710, 1),
+        ("1/log(2 + (a*x)^2)", 1e200, 1),
+        ("a*x*(2 + (a*x)^2)^(-1/4)", 1e200, 1),
+        ("x/sqrt(a + x^2)", 1, 1e200),  # the data alone overflow
+    ],
+)
+def test_a_divisor_that_overflows_is_not_infinite(formula, a, x):
+    problem = sc.Problem(sc.Model(formula), [x], [0])
+    assert problem.residuals([a])[0] == pytest.approx(float(problem.precise().residuals([a])[0]), abs=0)
+
+
+def test_a_series_does_not_divide_by_an_overflow():
+    assert sc.Objective("b*a/sqrt(1 + a^2)").directional([1e200, 1], [0, 1]) == pytest.approx(1)
+
+
+def test_an_overflow_that_cannot_matter_costs_no_balls(monkeypatch):
+    monkeypatch.setattr(rescue, "_through_balls", None)
+    assert sc.Model("a/(2 + exp(k*x))")([0, 1000], [3, 1]) == pytest.approx([1, 0])
+
+
+@pytest.mark.parametrize(
+    ("constant", "value"),
+    [
+        ("(cosh(1e-40) - 1)*1e80", 0.5),
+        ("log(cosh(1e-40))*1e80", 0.5),
+        ("sqrt(2*cosh(1e-40) - 2)", 1e-40),
+        (f"1/({HIDDEN_ZERO} + 1e-90)", 1e90),
+        (HIDDEN_ZERO, 0),
+    ],
+)
+def test_a_constant_is_rounded_after_it_has_cancelled(constant, value):
+    datum = sc.Problem(sc.Model("a*x"), [constant], [0])
+    found = [datum.residuals([1])[0], float(datum.precise().residuals([1])[0])]
+    objective = sc.Objective(f"a*{constant} + (a - 1)^2*cosh(1e-40)")
+    found += [objective.loss([1]), objective.gradient([1])[0]]
+    assert found == pytest.approx([value] * 4, rel=1e-15, abs=0)
 
 
 @pytest.mark.parametrize(
