@@ -7,7 +7,6 @@ from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
-from symcurv.models.losses import Loss
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
 from symcurv.models.networks import MLP, Network, ProductUnits, TiedNetwork
@@ -35,7 +34,7 @@ def from_description(description: object) -> Landscape:
         case {"kind": "problem"}:
             return _problem(description, "squares")
         case {"kind": "problem with a loss", "loss": str(loss)}:
-            return _problem(description, Loss(loss))
+            return _problem(description, loss)
     raise InputError(_DAMAGED)
 
 
@@ -49,7 +48,7 @@ def _with_known_keys(description: object) -> object:
     return description
 
 
-def _problem(description: object, loss: Loss | str) -> Problem:
+def _problem(description: object, loss: str) -> Problem:
     match description:
         case {
             "model": model,

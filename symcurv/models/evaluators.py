@@ -129,21 +129,26 @@ class SummedLoss(Evaluator):
         block_cost: int,
         decay: Any,
     ) -> None:
-        self.arithmetic, self._loss, self.blocks, self.block_cost = arithmetic, loss, blocks, block_cost
+        self.arithmetic, self.loss_function, self.blocks, self.block_cost = (
+            arithmetic,
+            loss,
+            blocks,
+            block_cost,
+        )
         self.decay: Array | None = None if decay is None else np.asarray(decay, arithmetic.dtype)
 
     def with_decay(self, decay: Array) -> Self:
         """The same rows, with a μ of its own for each parameter."""
-        return type(self)(self.arithmetic, self._loss, self.blocks, self.block_cost, decay)
+        return type(self)(self.arithmetic, self.loss_function, self.blocks, self.block_cost, decay)
 
     def on_block(self, block: RowBlock) -> Self:
         """The same loss on other rows. They may be each θ's own, so a batch is not cut into groups."""
-        return type(self)(self.arithmetic, self._loss, [block].__iter__, 0, self.decay)
+        return type(self)(self.arithmetic, self.loss_function, [block].__iter__, 0, self.decay)
 
     def _expand(self, block: RowBlock, theta: Array, order: int) -> tuple[Expansion, Any, Array, Weights]:
         """The model's derivatives, Σ ℓ, w and c."""
         expansion = block.model.expand(theta, order)
-        return expansion, *self._loss.derivatives(
+        return expansion, *self.loss_function.derivatives(
             self.arithmetic, expansion.values, block.y, block.inverse_sigma
         )
 
@@ -191,7 +196,7 @@ class SummedLoss(Evaluator):
     def loss(self, theta: Array) -> Any:
         def term(block: RowBlock, theta: Array) -> Parts:
             values = block.model.values(theta)
-            return (self._loss.total(self.arithmetic, values, block.y, block.inverse_sigma),)
+            return (self.loss_function.total(self.arithmetic, values, block.y, block.inverse_sigma),)
 
         return self._with_penalty(self.summed(term, theta)[0], theta)
 
@@ -241,7 +246,7 @@ class SummedLoss(Evaluator):
 
         def term(block: RowBlock, *curve: Array) -> Parts:
             f = block.model.series(curve, order)
-            terms = self._loss.series(self.arithmetic, f, block.y, block.inverse_sigma, order)
+            terms = self.loss_function.series(self.arithmetic, f, block.y, block.inverse_sigma, order)
             return (stacked(terms, np.broadcast_shapes(*(a.shape[:-1] for a in curve))),)
 
         (total,) = self.summed(term, *curve)

@@ -1,6 +1,7 @@
 """What is minimised: a loss summed over data, or any smooth scalar."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import Any, cast
 
 import numpy as np
@@ -56,6 +57,7 @@ class Problem(Landscape):
     """E = |r|²/2 + weight_decay |θ|²/2, with one residual r = (f - y)/sigma per row.
 
     With a formula ℓ in f and y as the `loss`, Σ ℓ(f/sigma, y/sigma) takes the place of |r|²/2.
+    `absolute_sigma` takes sigma as the noise's standard deviation, so that the errors are not rescaled.
     """
 
     skipped_rows: tuple[int, ...] = ()  # those that `from_formula` left out for a missing value
@@ -71,6 +73,7 @@ class Problem(Landscape):
         *,
         loss: object = "squares",
         bounds: object = None,
+        absolute_sigma: bool = False,
     ) -> None:
         if not isinstance(model, Model):
             raise InputError(f"the model must be a Model, MLP or ProductUnits; got {type(model).__name__}")
@@ -89,6 +92,10 @@ class Problem(Landscape):
         if self.weight_decay.is_negative:
             raise InputError(f"weight_decay must not be negative; got {quoted(weight_decay)}")
         self.loss_function = read_loss(loss)
+        self.loss_function.check(self.y, self.sigma)
+        if not isinstance(absolute_sigma, bool | np.bool_):
+            raise InputError(f"absolute_sigma must be True or False; got {quoted(absolute_sigma)}")
+        self.absolute_sigma = bool(absolute_sigma)
         self.is_sum_of_squares = isinstance(self.loss_function, Squares)
         self.has_decay = self.weight_decay != 0
         if isinstance(model, GroupedModel):
@@ -133,6 +140,14 @@ class Problem(Landscape):
     def with_y(self, y: object) -> "Problem":
         return self._like(self.model, self.x, y, self.sigma, self.weight_decay)
 
+    def as_squares(self, sigma: Array | None = None) -> "Problem":
+        """Least squares on the same data, perhaps with another sigma, which is not checked."""
+        other = copy(self)
+        other._evaluators = {}
+        other.sigma = self.sigma if sigma is None else Numbers(sigma.reshape(self._shape), "sigma")
+        other.loss_function, other.is_sum_of_squares = read_loss("squares"), True
+        return other
+
     def on_rows(self, rows: Array) -> "Problem":
         """The problem on some of its rows, with weight decay in proportion."""
         x, y = (column.rearranged(lambda array: array[rows]) for column in (self.x, self.y))
@@ -149,7 +164,16 @@ class Problem(Landscape):
 
     def _like(self, model: Model, x: object, y: object, sigma: object, weight_decay: object) -> "Problem":
         bounds = None if self.bounds is None else self.bounds.on(model.parameters)
-        return Problem(model, x, y, sigma, weight_decay, loss=self.loss_function, bounds=bounds)
+        return Problem(
+            model,
+            x,
+            y,
+            sigma,
+            weight_decay,
+            loss=self.loss_function,
+            bounds=bounds,
+            absolute_sigma=self.absolute_sigma,
+        )
 
     def _column(self, values: object, name: str) -> Numbers:
         numbers = Numbers.measured(values, name)
@@ -209,7 +233,7 @@ class Problem(Landscape):
             "sigma": None if self.sigma is None else self.sigma.texts(),
             "weight_decay": number_text(self.weight_decay),
             **self._described_bounds(),
-        } | ({} if self.is_sum_of_squares else {"loss": to_text(self.loss_function.formula)})
+        } | ({} if self.is_sum_of_squares else {"loss": self.loss_function.name})
 
     def __repr__(self) -> str:
         skipped = f", with {self.skipped:,} more skipped for a missing value" if self.skipped else ""

@@ -1,19 +1,29 @@
 """What a descent returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from itertools import compress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symcurv.models import Landscape
+from symcurv.arithmetic import FLOAT64
+from symcurv.errors import InputError
+from symcurv.models import Landscape, Problem
+from symcurv.models.names import listed, read_names
 from symcurv.solvers.diagnosis.messages import message
-from symcurv.solvers.standard_errors import Uncertainty, uncertainty
+from symcurv.solvers.inference.bands import Derived, band, derived, quantile
+from symcurv.solvers.inference.errors import Uncertainty, uncertainty
+from symcurv.solvers.inference.goodness import Statistics, statistics
+from symcurv.solvers.inference.profiles import intervals
 from symcurv.solvers.stops import Ending, Floats, Stop
 from symcurv.solvers.traces import Trace
 from symcurv.wording import counted, spoken
+
+if TYPE_CHECKING:
+    pass
 
 MOST_SHOWN = 30  # parameters in a printed table
 MOST_EXPLAINED = 500  # parameters. Beyond this, printing a fit does not compute its standard errors.
@@ -68,12 +78,12 @@ class Fit:
     @cached_property
     def _uncertainty(self) -> Uncertainty:
         if self.stop == Stop.INVALID:
-            return Uncertainty(self.theta * np.nan, np.outer(self.theta, self.theta) * np.nan, {}, "")
+            return Uncertainty.unknown(len(self.theta), value=np.nan)
         return uncertainty(self.problem, self.theta, self.ending.adrift)
 
     @property
     def covariance(self) -> Floats:
-        """Scaled by the residual variance. An undetermined parameter has inf, with NaN off the diagonal."""
+        """An undetermined parameter has inf, with NaN off the diagonal."""
         return self._uncertainty.covariance
 
     @property
@@ -85,10 +95,54 @@ class Fit:
         """Each parameter that the data do not determine, and those that it trades off with."""
         return self._uncertainty.trade_offs
 
+    @cached_property
+    def statistics(self) -> Statistics:
+        """Degrees of freedom, residual SD, R², AIC, reduced χ², strong correlations, and remarks."""
+        with FLOAT64.working():
+            return statistics(self._fitted("statistics"), self.theta, self._uncertainty)
+
+    def confint(
+        self, level: float = 0.95, parameters: Sequence[str] | None = None
+    ) -> dict[str, tuple[float, float]]:
+        """Intervals from the profile of E, within any bounds. An end that the data do not set is infinite."""
+        problem, errors = self._fitted("confint"), self._uncertainty
+        names = self.parameters if parameters is None else read_names(parameters, "parameters")
+        if unknown := [name for name in names if name not in self.parameters]:
+            raise InputError(f"{listed(unknown)} is not among the parameters {listed(self.parameters)}")
+        if self.stop in (Stop.MAX_SWEEPS, Stop.STALLED):
+            raise InputError(f"confint needs a minimum, but the fit's stop is {self.stop}. {self.message}")
+        wanted = [*map(self.parameters.index, names)]
+        ends = FLOAT64.run(intervals, problem, self.theta, errors, quantile(level, errors), wanted)
+        return dict(zip(names, map(tuple, ends.tolist()), strict=True))
+
+    def predict(self, x: Any, interval: str | None = None, level: float = 0.95, sigma: Any = None) -> Any:
+        """The model's values at x, or (values, low, high) with an interval.
+
+        A "confidence" interval is for the curve. A "prediction" one is for a new measurement with `sigma`.
+        """
+        problem = self._fitted("predict")
+        if interval is None:
+            return problem.model(x, self.theta)
+        return band(problem, self.theta, self._uncertainty, x, interval, level, sigma)
+
+    def derive(self, formula: Any) -> Derived:
+        """The value and standard error of a formula of the parameters, such as "log(2)/k"."""
+        self._fitted("derive")
+        return derived(formula, self.parameters, self.theta, self._uncertainty)
+
+    def _fitted(self, work: str) -> Problem:
+        if self.stop == Stop.INVALID:
+            raise InputError(self.message)
+        if not isinstance(self.problem, Problem):
+            raise InputError(f"{work} needs a fit to data, and an Objective has none")
+        return self.problem
+
     @property
     def _has_errors(self) -> bool:
         return (
-            self.problem.is_sum_of_squares and len(self.theta) <= MOST_EXPLAINED and self.stop != Stop.INVALID
+            isinstance(self.problem, Problem)
+            and len(self.theta) <= MOST_EXPLAINED
+            and self.stop != Stop.INVALID
         )
 
     def _table(self) -> list[list[str]]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from symcurv.errors import InputError
 from symcurv.models import Evaluator, Landscape, Model, Problem
+from symcurv.models.losses import read_loss
 from symcurv.solvers.api import fit
 from symcurv.solvers.descents import Descents
+from symcurv.solvers.inference.errors import standard_errors
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.many.data_sets import DataSets, Padded
 from symcurv.solvers.many.fits import Fits
@@ -19,7 +21,6 @@ from symcurv.solvers.methods.registry import method_for
 from symcurv.solvers.options import Options, read_options
 from symcurv.solvers.parallel import Progress, Workers
 from symcurv.solvers.result import Fit
-from symcurv.solvers.standard_errors import standard_errors
 from symcurv.solvers.starts.restarts import solve
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop
 from symcurv.solvers.traces import Trace
@@ -27,7 +28,7 @@ from symcurv.solvers.traces import Trace
 BATCH_ROWS = 2**18  # in all the sets of a batch, which bounds the working memory
 BATCH_SETS = 4096  # by then NumPy's cost per call no longer matters
 SEARCHED_SETS = 256  # a search makes some thirty descents of each
-PROBLEM_OPTIONS = ("weight_decay", "loss", "bounds")
+PROBLEM_OPTIONS = ("weight_decay", "loss", "bounds", "absolute_sigma")
 UNREAD = Ending(Reason.BAD_INPUT)
 
 
@@ -78,6 +79,7 @@ def _fit_batch(
     if data.sigma is not None:
         is_usable &= ((data.sigma > 0) & (data.sigma < np.inf)).all(axis=(1, 2))
     is_usable &= problem_of.args[0].admits(data.x)
+    is_usable &= read_loss(problem_of.keywords.get("loss", "squares")).admits(data.y).all(axis=(1, 2))
     if not len(usable := np.flatnonzero(is_usable)):
         return usable, None, None
     ensemble = DataSets(problem_of, data if is_usable.all() else data.rows(usable))

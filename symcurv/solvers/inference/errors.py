@@ -1,22 +1,29 @@
-"""Standard errors and covariance, as NIST and `curve_fit` define them: s²(JᵀJ)⁻¹ with s² = |r|²/(N - rank).
+"""Standard errors and covariance.
+
+For least squares they are those of NIST and `curve_fit`: s²(JᵀJ)⁻¹, with s² = |r|²/(N - rank), or 1 if sigma
+is absolute. A likelihood has the inverse of its information, which is JᵀJ once the rows are weighted by the
+loss's curvature. Any other loss has a sandwich. With weight decay μ, JᵀJ + μI takes the place of JᵀJ.
 
 They come from the singular values of J with unit columns, so neither units nor the squared condition number
 enter. A parameter that moves along a null vector of J is not determined by the data, and gets inf. The others
-keep their errors. With weight decay μ, JᵀJ + μI takes the place of JᵀJ.
+keep their errors.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.arithmetic.float64 import norm
-from symcurv.models import Landscape, Problem
+from symcurv.models import Evaluator, Landscape, LeastSquares, Problem
+from symcurv.models.evaluators import RowBlock, SummedLoss
+from symcurv.models.losses import LOSSES
 from symcurv.solvers.diagnosis.refinement import MOST_WORK
+from symcurv.solvers.inference.sandwich import sandwich
 from symcurv.solvers.steps.ensemble import Ensemble, weighted_data
 from symcurv.solvers.steps.linear_algebra import finite, inner, length, solve_upper, transposed
 from symcurv.solvers.steps.noise import EPSILON
@@ -38,20 +45,69 @@ class Uncertainty:
     covariance: Floats  # inf on the diagonal, and NaN off it, for an undetermined parameter
     trade_offs: dict[str, tuple[str, ...]]  # each undetermined parameter, and those it trades off with
     note: str  # why some errors are inf, or empty
+    spread: Floats  # S, with SᵀS the covariance of what is determined
+    null: Floats  # rows along which the model does not change, of length 1 in `units`
+    units: Floats  # the lengths of J's columns
+    is_lost: NDArray[np.bool_]  # undetermined in a way that `null` does not describe
+    dispersion: Floats  # each variance, over that which E's curvature alone would give
+    freedom: int = 0
+    scaling: str = "residual"
+
+    @classmethod
+    def unknown(cls, size: int, note: str = "", value: float = np.inf) -> "Uncertainty":
+        each, none = np.full(size, value), np.empty((0, size))
+        covariance = np.where(np.eye(size), value, np.nan)
+        return cls(each, covariance, {}, note, none, none, np.ones(size), np.ones(size, bool), each)
+
+    @property
+    def is_noise_known(self) -> bool:
+        return self.scaling in ("absolute", "likelihood")
+
+    def along(self, gradients: Floats) -> Floats:
+        """The standard errors of functions with these gradients, as columns. That of a*b may be finite."""
+        is_loose = norm((self.null @ gradients).T) > SHARE * norm(finite(gradients.T / self.units))
+        is_loose |= (gradients[self.is_lost] != 0).any(axis=0)
+        return np.where(is_loose, np.inf, norm((self.spread @ gradients).T))
+
+
+def _scaling(problem: Problem) -> str:
+    if problem.is_sum_of_squares:
+        return "absolute" if problem.absolute_sigma else "residual"
+    return "likelihood" if problem.loss_function.is_likelihood else "sandwich"
+
+
+def _factor(ev: Evaluator, theta: Floats) -> Floats:
+    """R with RᵀR = JᵀJ + μI. A likelihood weights each row by its curvature at y = f, the expected one."""
+    assert isinstance(ev, SummedLoss)
+
+    def informative() -> Iterator[RowBlock]:
+        for block in ev.blocks():
+            f = block.model.values(theta)
+            curvature: Any = ev.loss_function.derivatives(FLOAT64, f, f, block.inverse_sigma)[2]
+            yield replace(block, inverse_sigma=np.sqrt(np.where(curvature < np.inf, curvature, 0.0)))
+
+    blocks = informative if ev.loss_function.is_likelihood else ev.blocks
+    return triangle(LeastSquares(FLOAT64, LOSSES["squares"], blocks, ev.block_cost, ev.decay), theta)[
+        :-1, :-1
+    ]
 
 
 def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> Uncertainty:
     """`adrift` names the parameters left running away, on a plateau or at the edge of the domain."""
     names = landscape.parameters
     landscape.check_dense()
-    if not (isinstance(landscape, Problem) and landscape.is_sum_of_squares):
-        return _unknown(names, "Only a sum of squares has standard errors.")
+    if not isinstance(landscape, Problem):
+        return Uncertainty.unknown(len(names), "Only a fit to data has standard errors.")
+    scaling, ev = _scaling(landscape), landscape.evaluator(FLOAT64)
     with FLOAT64.working():
-        factor = triangle(landscape.least_squares(FLOAT64), theta)[:-1, :-1]
+        factor = _factor(ev, theta)
         if not np.isfinite(factor).all():
-            return _unknown(names, "The Jacobian is not finite here, so there are no standard errors.")
+            return Uncertainty.unknown(
+                len(names), "The Jacobian is not finite here, so there are no standard errors."
+            )
         is_held = np.zeros(len(names), bool) if landscape.bounds is None else landscape.bounds.touch(theta)
-        factor[:, is_held | _lost_in_rounding(landscape, theta, norm(factor.T))] = 0.0
+        is_lost = _lost_in_rounding(landscape, theta, norm(factor.T)) & ~is_held
+        factor[:, is_held | is_lost] = 0.0
         lengths = norm(factor.T)
         _, singular, axes = np.linalg.svd(finite(factor / lengths))
         rank = int((singular > NULL * len(names) ** 0.5).sum())
@@ -61,8 +117,18 @@ def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> U
         is_adrift = np.isin(names, adrift) & (lengths > 0)
         ties |= np.outer(is_adrift, is_adrift)
         freedom = landscape.y.floats.size - rank
-        noise = _residual_norm(landscape, theta) / freedom**0.5 if freedom > 0 else np.inf
-        spread = axes[:rank] / singular[:rank, None] * (noise / np.where(lengths > 0, lengths, 1.0))
+        noise = 1.0
+        if scaling in ("residual", "sandwich") and freedom <= 0:
+            noise = np.inf
+        elif scaling == "residual":
+            noise = _residual_norm(landscape, theta) / freedom**0.5
+        inverse_lengths = np.where(lengths > 0, 1 / lengths, 0.0)
+        spread = axes[:rank] / singular[:rank, None] * (noise * inverse_lengths)
+        dispersion = np.full(len(names), noise * noise)
+        if scaling == "sandwich" and freedom > 0 and rank:
+            spread, unscaled = sandwich(ev, theta, spread)
+            dispersion = norm(spread.T) ** 2 / unscaled
+            dispersion[lengths == 0] = dispersion[lengths > 0].mean()
         stderr, covariance = norm(spread.T), spread.T @ spread
     loose = ties.diagonal() | ~np.isfinite(stderr)
     stderr[loose] = np.inf
@@ -70,23 +136,31 @@ def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> U
     covariance[loose, loose] = np.inf
     trade_offs = {
         names[i]: tuple(names[j] for j in np.flatnonzero(ties[i] & loose) if j != i)
-        for i in np.flatnonzero(ties.diagonal() if freedom <= 0 else loose)
+        for i in np.flatnonzero(ties.diagonal() if noise == np.inf else loose)
     }
     held = [names[i] for i in np.flatnonzero(is_held)]
     trade_offs = {name: partners for name, partners in trade_offs.items() if name not in held}
-    return Uncertainty(stderr, covariance, trade_offs, _note(trade_offs, adrift, freedom))
+    is_lost |= (np.isin(names, adrift) | (loose & ~ties.diagonal())) & ~is_held
+    null = axes[rank:] * np.where(lengths > 0, inverse_lengths, ~is_held)
+    note = _note(trade_offs, adrift, noise < np.inf)
+    parts = finite(spread), null, lengths, is_lost, dispersion, freedom, scaling
+    return Uncertainty(stderr, covariance, trade_offs, note, *parts)
 
 
 def standard_errors(ensemble: Ensemble, descents: "Descents") -> Floats:
     """Those of a whole batch. At a plain minimum they are the rows' lengths in sR⁻¹, taken all at once."""
     theta, members, landscape = descents.theta.T, np.arange(len(descents.loss)), ensemble.landscape
     stderr, is_plain = np.full(theta.shape, np.nan), members < 0
-    if isinstance(landscape, Problem) and landscape.is_sum_of_squares and len(theta) <= WIDE:
-        factor = ensemble.apply(triangle, np.nan_to_num(theta), members)[:-1, :-1]
+    if isinstance(landscape, Problem) and len(theta) <= WIDE:
+        factor = ensemble.apply(_factor, np.nan_to_num(theta), members)
         inverse = solve_upper(factor, np.broadcast_to(np.eye(len(theta))[..., None], factor.shape))
         spreads, lengths, data = length(transposed(inverse)), length(factor), ensemble.data_size(members)
-        squares = 2 * descents.loss - float(landscape.weight_decay) * inner(theta, theta)
-        stderr = spreads * np.sqrt(squares / (ensemble.row_counts(members) - len(theta)))
+        stderr, freedom = spreads.copy(), ensemble.row_counts(members) - len(theta)
+        if _scaling(landscape) == "residual":
+            squares = 2 * descents.loss - float(landscape.weight_decay) * inner(theta, theta)
+            stderr *= np.sqrt(squares / freedom)
+        elif _scaling(landscape) == "sandwich":
+            stderr = ensemble.apply(_sandwich_errors, np.nan_to_num(theta), members) / (freedom > 0)
         is_plain = (
             (spreads * lengths < 1 / SHARE) & (lengths * np.abs(theta) > NULL * data) & (stderr < np.inf)
         )
@@ -101,8 +175,10 @@ def standard_errors(ensemble: Ensemble, descents: "Descents") -> Floats:
     return stderr.T
 
 
-def _unknown(names: tuple[str, ...], note: str) -> Uncertainty:
-    return Uncertainty(np.full(len(names), np.inf), np.where(np.eye(len(names)), np.inf, np.nan), {}, note)
+def _sandwich_errors(ev: SummedLoss, theta: Floats) -> Floats:
+    factor = _factor(ev, theta)
+    inverse = solve_upper(factor, np.broadcast_to(np.eye(len(factor))[..., None], factor.shape))
+    return norm(sandwich(ev, theta, finite(inverse.T))[0].mT).T
 
 
 def _lost_in_rounding(problem: Problem, theta: Floats, lengths: Floats) -> NDArray[np.bool_]:
@@ -111,7 +187,7 @@ def _lost_in_rounding(problem: Problem, theta: Floats, lengths: Floats) -> NDArr
     lost = lengths * np.abs(theta) < NULL * norm(y)
     if not lost.any() or problem.has_decay:
         return np.zeros_like(lost)
-    changes = np.abs(problem.jacobian(theta)) * Scaling(Ensemble(problem)).scales(theta)
+    changes = np.abs(problem.as_squares().jacobian(theta)) * Scaling(Ensemble(problem)).scales(theta)
     return np.asarray((changes <= NULL * y[:, None]).all(axis=0))
 
 
@@ -127,7 +203,7 @@ def _residual_norm(problem: Problem, theta: Floats) -> float:
     return float(norm(r))
 
 
-def _note(trade_offs: dict[str, tuple[str, ...]], adrift: Sequence[str], freedom: int) -> str:
+def _note(trade_offs: dict[str, tuple[str, ...]], adrift: Sequence[str], has_noise: bool) -> str:
     groups = dict.fromkeys(
         spoken([other for other in trade_offs if other == name or other in partners])
         for name, partners in trade_offs.items()
@@ -138,6 +214,6 @@ def _note(trade_offs: dict[str, tuple[str, ...]], adrift: Sequence[str], freedom
     ]
     if alone := [name for name, partners in trade_offs.items() if not partners and name not in adrift]:
         sentences.append(f"To first order, the model does not change with {spoken(alone)}.")
-    if freedom <= 0:
+    if not has_noise:
         sentences.append("No rows are left over from which to estimate the noise.")
     return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""What the data say about the parameters: standard errors, profile intervals, bands and goodness of fit."""

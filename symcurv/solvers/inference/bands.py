@@ -1,0 +1,103 @@
+"""The uncertainty of what follows from a fit, to first order: its curve, and formulas of its parameters."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from symcurv.arithmetic import FLOAT64
+from symcurv.errors import InputError, quoted
+from symcurv.expressions import read_formula
+from symcurv.models import Objective, Problem
+from symcurv.models.losses import Robust
+from symcurv.models.names import listed
+from symcurv.solvers.inference.errors import Uncertainty
+from symcurv.solvers.stops import Floats
+
+NORMAL_MAD = 0.6744897501960817  # the median of |z| for a standard normal z
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A formula of the parameters, with its standard error."""
+
+    value: float
+    stderr: float
+
+
+def derived(formula: Any, parameters: tuple[str, ...], theta: Floats, errors: Uncertainty) -> Derived:
+    quantity = read_quantity(formula, parameters)
+    with FLOAT64.working():
+        return Derived(float(quantity.loss(theta)), float(errors.along(quantity.gradient(theta)[:, None])[0]))
+
+
+def read_quantity(formula: Any, parameters: tuple[str, ...]) -> Objective:
+    read = read_formula(formula)
+    if unknown := [name for name in read.names if name not in parameters]:
+        raise InputError(
+            f"{quoted(formula)} names {listed(unknown)}, but the parameters are {listed(parameters)}"
+        )
+    return Objective(read, parameters)
+
+
+def quantile(level: Any, errors: Uncertainty) -> float:
+    """The half-width of an interval, in standard errors: Student's t if the noise was estimated."""
+    from scipy.special import ndtri, stdtrit
+
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {quoted(level)}")
+    below = (1 + float(level)) / 2
+    return float(ndtri(below) if errors.is_noise_known else stdtrit(max(errors.freedom, 1), below))
+
+
+def band(
+    problem: Problem, theta: Floats, errors: Uncertainty, x: Any, interval: str, level: float, sigma: Any
+) -> tuple[Floats, Floats, Floats]:
+    """The model's values, and the ends of an interval for each: for the curve, or for a new measurement."""
+    if not isinstance(interval, str) or interval not in ("confidence", "prediction"):
+        raise InputError(f'interval must be "confidence", "prediction" or None; got {quoted(interval)}')
+    model, width = problem.model, quantile(level, errors)
+    with FLOAT64.working():
+        expansion = model.bind(FLOAT64, model.read_inputs(x).floats).expand(theta, 1)
+        shape = (-1,) if model.outputs == 1 else (-1, model.outputs)
+        values, spread = expansion.values.reshape(shape), errors.along(expansion.slopes).reshape(shape)
+        if interval == "prediction" and problem.loss_function.name == "poisson":
+            return values, *_counts(values, spread, level)
+        if interval == "prediction":
+            spread = np.hypot(spread, _noise(problem, theta, errors) * _new_sigma(problem, x, values, sigma))
+        return values, values - width * spread, values + width * spread
+
+
+def _noise(problem: Problem, theta: Floats, errors: Uncertainty) -> float:
+    """The standard deviation of r. A robust fit takes it from the median, since outliers are not foreseen."""
+    if problem.is_sum_of_squares:
+        return float(errors.dispersion[0] ** 0.5)
+    if not isinstance(problem.loss_function, Robust):
+        raise InputError(f"the loss {problem.loss_function.name} does not say how new data would scatter")
+    sizes = np.sort(np.abs(problem.as_squares().residuals(theta)))
+    # A fit can pass through as many rows as it has parameters.
+    return float(np.median(sizes[-errors.freedom :]) / NORMAL_MAD) if errors.freedom > 0 else np.inf
+
+
+def _new_sigma(problem: Problem, x: Any, values: Floats, sigma: Any) -> Any:
+    if sigma is not None:
+        given = Problem(problem.model, x, np.zeros_like(values), sigma).sigma
+        return given and given.floats
+    if problem.sigma is None:
+        return 1.0
+    known = problem.sigma.floats
+    if (known == known[0]).all():
+        return known[0]
+    if np.array_equal(problem.model.read_inputs(x).floats, problem.x.floats):
+        return known
+    raise InputError("the rows differ in sigma, so a prediction interval needs sigma= for the new rows")
+
+
+def _counts(mean: Floats, spread: Floats, level: float) -> tuple[Floats, Floats]:
+    """A count whose mean is uncertain, with a gamma distribution, is negative binomial."""
+    from scipy.stats import nbinom
+
+    shape = np.fmin((mean / spread) ** 2, 1e9 * (1 + mean))  # by then it is Poisson
+    low, high = (nbinom.ppf(q, shape, shape / (shape + mean)) for q in ((1 - level) / 2, (1 + level) / 2))
+    return np.where(shape == 0, 0.0, low), np.where(shape == 0, spread, high)
