@@ -1,6 +1,7 @@
 """Many data sets in one batch give what `fit` gives on each."""
 
 import pickle
+import sys
 import tracemalloc
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
+from symcurv.solvers import METHODS
 from symcurv.solvers.many import api
 
 DECAY = sc.Model("a*exp(-k*x) + c")
@@ -169,6 +171,44 @@ def test_a_bad_set_is_reported_and_spoils_no_other(part, value, cause, place):
         raise sc.InputError(fits[place].message)
 
 
+def test_bad_sets_in_front_do_not_hide_the_shape_of_the_rest():
+    model, x, ys, start = curves("decay", 2)
+    for arguments in [
+        (x, [None] * 20 + list(ys)),
+        (x[:, None], [None, *ys]),
+        ([None] * 20 + [x, x], [ys[0]] * 21 + [ys[1]]),
+        ([x[:1], x], ys),
+    ]:
+        fits = sc.fit_many(model, *arguments, start)
+        assert fits.stop[0] == "invalid"
+        assert_same(fits, -1, sc.fit(sc.Problem(model, x, ys[1]), start))
+
+
+def test_a_frame_that_names_the_input_is_shared_even_if_it_has_the_shape_of_ys():
+    pandas = pytest.importorskip("pandas")
+    model, (_, x, ys, start) = sc.Model("a*exp(-k*x) + c", inputs=["x"]), curves("decay", 16)
+    frame = pandas.DataFrame({"x": x} | {f"other{i}": x + i for i in range(15)})
+    assert_same(sc.fit_many(model, frame, ys, start), 1, sc.fit(sc.Problem(model, x, ys[1]), start))
+
+
+def test_sigma_may_be_anything_that_a_problem_takes():
+    model, x, ys, start = curves("decay", 3)
+    column = np.linspace(1, 2, 16)[:, None]
+    for sigma, each in [(column, [column] * 3), ([0.5, None, column], [0.5, None, column])]:
+        fits = sc.fit_many(model, x, ys, start, sigma=sigma)
+        for i in range(3):
+            assert_same(fits, i, sc.fit(sc.Problem(model, x, ys[i], each[i]), start))
+
+
+def test_starts_by_column_may_be_partial_within_bounds_or_unlabelled():
+    pandas = pytest.importorskip("pandas")
+    model, x, ys, start = curves("decay", 3)
+    expected = sc.fit_many(model, x, ys, start).theta
+    fits = sc.fit_many(model, x, ys, {"k": [1, 9, 0.5]}, bounds={"k": (0.1, 2)})
+    assert fits.theta[::2] == pytest.approx(expected[::2]) and "outside its bounds" in fits[1].message
+    assert sc.fit_many(model, x, ys, pandas.DataFrame([start] * 3)).theta == pytest.approx(expected)
+
+
 def test_each_set_has_its_own_stop():
     model, x = sc.Model("V*x/(K + x)"), np.arange(1.0, 7)
     ys = [4 * x / (2 + x) + 0.01 * np.cos(5 * x), 2 * x, 4 * x / (2 + x), 0 * x]
@@ -197,6 +237,11 @@ def test_a_set_is_a_whole_fit():
         (([1, 2, 3], np.ones((2, 3)), {"z": [1, 2]}), {}, "names z"),
         (([1, 2, np.nan], np.ones((2, 3))), {}, r"x\[2\]"),
         (([1, 2, 3], np.ones((2, 3))), {"sigma": -1}, "positive"),
+        (([1, 2, 3], np.ones((2, 3))), {"sigma": [1, 2]}, "sigma has 2 rows"),
+        (([1, 2, 3], np.ones((2, 3)), np.ones((2, 2))), {}, "length 3"),
+        (([1, 2, 3], np.ones((2, 3)), {"a": "abc", "k": [1, 2]}), {}, "start of a"),
+        (([1, 2, 3], np.ones((2, 3)), [1, 1, 5]), {"bounds": {"k": (0, 2)}}, "outside its bounds"),
+        (([1, 2, 3], {(1, 2, 3), (2, 3, 4)}), {}, "one data set in each row"),
         (([1, 2, 3], np.ones((2, 3))), {"method": "adam"}, "unknown method"),
         (([1, 2, 3], np.ones((2, 3))), {"sweeps": 1}, "unknown option"),
     ],
@@ -215,6 +260,31 @@ def test_workers_change_no_bit(start, monkeypatch):
         spread = sc.fit_many(model, x, ys, start, jobs=2, progress=lambda *call: calls.append(call))
     assert (spread.theta == serial.theta).all() and (spread.stderr == serial.stderr).all()
     assert len(calls) == 4 and calls[-1] == (35, 35)
+
+
+def spread_run(**options):
+    """Two batches, the first large enough that joblib sends it as a read-only map."""
+    model, x, ys, start = curves("peak", 50)
+    ys = np.tile(ys, (api.BATCH_SETS // 50 + 1, 1))
+    ys[3, 0], ys[-1] = np.nan, 2 * x
+    fits = sc.fit_many(model, x, ys, start, max_sweeps=30, restarts=0, **options)
+    assert fits.stop[3] == "invalid" and (fits.stop[4:-1] == "converged").all()
+    return fits.theta.tobytes(), fits.stderr.tobytes(), fits.stop.tolist(), fits[-1].message
+
+
+def test_worker_processes_give_the_serial_results_with_a_method_that_was_registered_here(monkeypatch):
+    monkeypatch.setitem(METHODS, "mine", METHODS["auto"])
+    assert spread_run(jobs=2, method="mine") == spread_run(method="mine")
+
+
+def test_a_dask_cluster_gives_the_serial_results():
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    cluster = distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local)
+    with cluster, distributed.Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        spread = spread_run(jobs=-1)
+        assert all(client.run(lambda: "symcurv.solvers.many.api" in sys.modules).values())
+    assert spread == spread_run()
 
 
 def test_working_memory_does_not_grow_with_the_sets(monkeypatch):

@@ -25,11 +25,8 @@ class Padded(NamedTuple):
     sigma: Floats | None
 
     def rows(self, sets: Any) -> "Padded":
-        x, sigma = (
-            self.x if self.x.ndim == 2 else self.x[sets],
-            None if self.sigma is None else self.sigma[sets],
-        )
-        return Padded(self.counts[sets], x, self.y[sets], sigma)
+        x = self.x if self.x.ndim == 2 else self.x[sets]
+        return Padded(self.counts[sets], x, self.y[sets], None if self.sigma is None else self.sigma[sets])
 
 
 class DataSets(Ensemble):

@@ -72,6 +72,10 @@ def _auto_for(landscape: Landscape) -> type[Method]:
         return TrustLanczos
     if width(landscape) > 1 and landscape.bounds is None:
         return NetworkAuto
-    return (
-        SubsampledAuto if landscape.is_sum_of_squares and getattr(landscape, "rows", 0) >= MANY_ROWS else Auto
-    )
+    return for_rows(Auto, landscape)
+
+
+def for_rows(method: type[Method], landscape: Landscape) -> type[Method]:
+    """The method, with a head start if it is `auto` and there are enough rows."""
+    is_long = landscape.is_sum_of_squares and getattr(landscape, "rows", 0) >= MANY_ROWS
+    return SubsampledAuto if method is Auto and is_long else method

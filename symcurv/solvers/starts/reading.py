@@ -21,10 +21,10 @@ def open_start(landscape: Landscape, start: Any) -> Floats | None:
     given = set(map(str, labels))
     missing = {name: 0 for name in landscape.parameters if name not in given}
     values = landscape.point({label: start[label] for label in labels} | missing, "start").floats
-    return _inside(landscape, np.where([name in missing for name in landscape.parameters], np.nan, values))
+    return inside(landscape, np.where([name in missing for name in landscape.parameters], np.nan, values))
 
 
-def _inside(landscape: Landscape, theta: Floats) -> Floats:
+def inside(landscape: Landscape, theta: Floats) -> Floats:
     if (box := landscape.bounds) is not None:
         for i in np.flatnonzero((theta < box.lower) | (theta > box.upper)):
             raise InputError(
@@ -35,7 +35,7 @@ def _inside(landscape: Landscape, theta: Floats) -> Floats:
 
 
 def read_start(landscape: Landscape, start: Any) -> Floats:
-    theta = _inside(landscape, landscape.floats(start, "theta"))
+    theta = inside(landscape, landscape.floats(start, "theta"))
     if np.isfinite(landscape.loss(theta)):
         return theta
     with FLOAT64.working():
@@ -69,7 +69,7 @@ def read_starts(landscape: Landscape, starts: Any) -> Floats:
     try:
         points = np.empty((len(listed), len(landscape.parameters)))
         for row, start in enumerate(listed):
-            points[row] = _inside(landscape, landscape.floats(start, "theta"))
+            points[row] = inside(landscape, landscape.floats(start, "theta"))
         losses = FLOAT64.run(landscape.evaluator(FLOAT64).loss, points)
         for row in np.flatnonzero(~np.isfinite(losses)).tolist():
             read_start(landscape, listed[row])
