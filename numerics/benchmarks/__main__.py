@@ -9,7 +9,17 @@ from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 
-SECTIONS = ["derivatives", "fitting", "batches", "networks", "descent", "rigour", "scale", "commands"]
+SECTIONS = [
+    "derivatives",
+    "fitting",
+    "searching",
+    "batches",
+    "networks",
+    "descent",
+    "rigour",
+    "scale",
+    "commands",
+]
 ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

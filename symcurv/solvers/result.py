@@ -13,12 +13,12 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
 from symcurv.models import Landscape, Problem
 from symcurv.models.names import listed, read_names
-from symcurv.solvers.diagnosis.messages import message
+from symcurv.solvers.diagnosis.messages import message, search_message
 from symcurv.solvers.inference.bands import Derived, band, derived, quantile
 from symcurv.solvers.inference.errors import Uncertainty, uncertainty
 from symcurv.solvers.inference.goodness import Statistics, statistics
 from symcurv.solvers.inference.profiles import intervals
-from symcurv.solvers.stops import Ending, Floats, Stop
+from symcurv.solvers.stops import Ending, Floats, Search, Stop
 from symcurv.solvers.traces import Trace
 from symcurv.wording import counted, spoken
 
@@ -66,8 +66,19 @@ class Fit:
             message(self.ending, self.method, self.sweeps),
             f"{spoken(held)} {'are at their bounds' if held[1:] else 'is at its bound'}." if held else "",
             self._uncertainty.note if self._has_errors else "",
+            search_message(self.search, self.values, [rival.values for rival in self.rivals]),
         ]
         return " ".join(filter(None, sentences))
+
+    @property
+    def search(self) -> Search | None:
+        """None if the fit is one descent from its start."""
+        return self.ending.search if self.stop != Stop.INVALID else None
+
+    @cached_property
+    def rivals(self) -> tuple["Fit", ...]:
+        """Really different fits that the search found to be as good."""
+        return self.search.rivals_of(self) if self.search else ()
 
     @property
     def at_bounds(self) -> tuple[str, ...]:

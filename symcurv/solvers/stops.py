@@ -1,8 +1,9 @@
 """Why a descent ended. Only a certificate proves what kind of point it ended at."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,11 +53,20 @@ _STOPS = {
 
 
 @dataclass(frozen=True)
+class Search:
+    """How many descents a global search made, and how many of them reached the least E."""
+
+    descents: int
+    reached: int
+    rivals_of: Callable[[Any], tuple[Any, ...]] = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
 class Ending:
     """A reason, with the parameters and rows concerned.
 
     `adrift` names the parameters that have no best value. `lower` is a point with a lower E, and `refined`
-    the same minimum to more digits, if either was found.
+    the same minimum to more digits, if either was found. `search` is the one that this descent won.
     """
 
     reason: Reason
@@ -65,6 +75,7 @@ class Ending:
     adrift: Sequence[str] = ()
     lower: Floats | None = field(default=None, compare=False, repr=False)
     refined: Floats | None = field(default=None, compare=False, repr=False)
+    search: Search | None = field(default=None, compare=False, repr=False)
 
     @property
     def stop(self) -> Stop:

@@ -97,9 +97,11 @@ def loss_from_far_in_a_tail():
     ).loss
 
 
-def negative_widths():
-    problem = problem_of("a*exp(-(x - m)^2/w^2)", X, np.exp(-((X - 2) ** 2)) + 0.01 * np.cos(9 * X))
-    return sum(sc.fit(problem, seed=seed).values["w"] < 0 for seed in range(8))
+def peaks_out_of_order():
+    x = np.linspace(0, 10, 80)
+    y = np.exp(-((x - 2) ** 2)) + 3 * np.exp(-((x - 7) ** 2)) + 0.01 * np.cos(9 * x)
+    values = sc.fit(problem_of("a*exp(-(x - m)^2) + b*exp(-(x - n)^2)", x, y)).values
+    return values["m"] > values["n"]
 
 
 # A cost, and what switches the tactic off.
@@ -116,12 +118,7 @@ TACTICS = {
     "node replacement": (students_above_their_teachers, replace_node, "ATTEMPTS", 0),
     "head start": (sweeps_over_many_rows, registry, "MANY_ROWS", np.inf),
     "search from a tail": (loss_from_far_in_a_tail, restarts, "SATURATED", np.inf),
-    "plain signs": (
-        negative_widths,
-        restarts.RestartSearch,
-        "_with_plain_signs",
-        lambda _, theta, members: theta,
-    ),
+    "equivalents": (peaks_out_of_order, restarts, "preferred", lambda _, theta, *others: theta),
 }
 
 

@@ -1,6 +1,8 @@
 """The sentences that explain a stop. Each names what is concerned, and a remedy."""
 
-from symcurv.solvers.stops import Ending, Reason
+from math import isclose
+
+from symcurv.solvers.stops import Ending, Reason, Search
 from symcurv.wording import counted, rows_named, spoken
 
 _NO_STEP = " along {names}, so this is no minimum, but the method found no step that lowers E. {other_way}."
@@ -48,3 +50,15 @@ def message(ending: Ending, method: str, sweeps: int) -> str:
         if method == "auto"
         else "Try method='auto', or another start",
     )
+
+
+def search_message(search: Search | None, values: dict[str, float], rivals: list[dict[str, float]]) -> str:
+    if search is None:
+        return ""
+    sentences = [f"A search reached this E in {search.reached} of {counted(search.descents, 'descent')}."]
+    for rival in rivals:
+        changes = [
+            f"{name} = {v:.6g}" for name, v in rival.items() if not isclose(v, values[name], rel_tol=1e-5)
+        ]
+        sentences.append(f"A different fit is as good, with {spoken(changes)}.")
+    return " ".join(sentences)

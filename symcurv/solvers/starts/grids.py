@@ -1,0 +1,192 @@
+"""The values of a term's parameters that the rows can tell apart, and the term's columns at each.
+
+Up to its amplitude, a column is a point on the unit sphere. Each parameter in turn climbs a ladder over its
+range, and a value is kept whenever the column has turned through another `TURN`. So frequencies come out
+evenly spaced, rates in a geometric series, and a peak's centres as close together as it is narrow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symcurv.arithmetic import FLOAT64
+from symcurv.models.formulas import FormulaRows
+from symcurv.models.magnitudes import dimensions
+from symcurv.models.structure import spread
+from symcurv.models.terms import Shape, Terms
+from symcurv.solvers.steps.batches import Each
+from symcurv.solvers.stops import Floats
+
+TURN = 0.7  # radians. The nearest column of the grid then has about nine tenths of any other's energy.
+RUNG = 1.6  # the ratio between a ladder's sizes
+PLACES = 9  # on the ladder of a location
+MOST_ENTRIES = 2**22  # in the columns of a grid, which is made coarser to fit
+ONE_ROW = 0.7  # of a column's energy: with more in one row it is a spike, which fits noise
+FAINT = 1e-7  # of a column, what may be left of it by those before
+
+
+class Grid(NamedTuple):
+    values: Floats  # (points, the shape's parameters)
+    columns: Floats  # (points, columns, rows), orthonormal at each point, and orthogonal to the background
+
+
+def typical_gap(x: Floats) -> float:
+    """Between neighbouring values of one input."""
+    gaps = np.diff(np.unique(x))
+    return float(np.median(gaps)) if len(gaps) else np.inf
+
+
+class Grids:
+    """For one set of rows. The background spans the terms that have no nonlinear parameter."""
+
+    def __init__(self, terms: Terms, x: Floats, weight: Floats) -> None:
+        self.terms, self.x, self.weight = terms, x, weight
+        self.rows = FormulaRows(terms.derivation, FLOAT64, x)
+        self.typical = dimensions(terms.derivation).magnitudes(x, np.zeros(()), centred=True)
+        plain = [self.rows.table(t.shape.columns, self.typical) for t in terms.terms if not t.parameters]
+        self.background = span(np.vstack([np.zeros((0, len(x))), *plain]) * weight)
+        finest = max(spread(v) / np.diff(np.unique(v)).min(initial=np.inf) for v in x.T)
+        self._reach = np.clip(4 * finest, 100, 1e4)  # a size may be this many times the typical, or less
+        self._known: dict[tuple[Shape, bytes], Grid] = {}
+
+    def table(self, shape: Shape, values: Floats, has_slopes: bool = False) -> Floats:
+        """(points, columns, rows), weighted. With slopes, an axis before these: the columns, then by each."""
+        table = self.rows.table(shape.slopes if has_slopes else shape.columns, self._theta(shape, values))
+        table *= self.weight
+        tables = table.reshape(-1, shape.count, *table.shape[1:]).swapaxes(1, 2)
+        return tables if has_slopes else tables[0]
+
+    def _theta(self, shape: Shape, values: Floats) -> Floats:
+        theta = np.tile(self.typical, (len(values), 1))
+        theta[:, shape.parameters] = values
+        return theta
+
+    def of(self, shape: Shape, lower: Floats, upper: Floats) -> Grid:
+        key = shape, lower.tobytes() + upper.tobytes()
+        if key not in self._known:
+            self._known[key] = self._grid(shape, lower, upper)
+        return self._known[key]
+
+    def _grid(self, shape: Shape, lower: Floats, upper: Floats) -> Grid:
+        """Frequencies and locations come last, since the other parameters decide how fine they must be."""
+        values = self.typical[None, shape.parameters].clip(lower, upper)
+        frequencies = {wave.frequency for wave in self.terms.waves}
+        ranks = [2 * (a in self.terms.locations) + (a in frequencies) for a in shape.parameters]
+        axes = [axis for axis in np.argsort(ranks, kind="stable").tolist() if lower[axis] < upper[axis]]
+        most = MOST_ENTRIES / (shape.count * len(self.x))
+        for done, axis in enumerate(axes, 1):
+            ladders = self._ladders(shape, values, axis, lower[axis], upper[axis])
+            points = np.broadcast_to(values[:, None, None], (*ladders.shape, len(lower))).copy()
+            points[..., axis] = ladders
+            flat = points.reshape(-1, len(lower))
+            for later in (i for i in axes[done:] if ranks[i] > 1):
+                flat[:, later] = np.mean(self._ends(shape, flat, later), axis=0).clip(
+                    lower[later], upper[later]
+                )
+            speeds = self._speeds(shape, flat, axis).reshape(-1, ladders.shape[-1])
+            room = most if done == len(axes) else most / 30
+            values = _by_arc_length(points.reshape(*speeds.shape, -1), speeds, axis, room)
+        columns, _ = self._orthonormal(self.table(shape, values))
+        is_usable = _is_resolved(columns)
+        return Grid(values[is_usable], columns[is_usable])
+
+    def widened(self, shape: Shape, values: Floats) -> Floats:
+        """Orthonormal columns that reach between a grid's points, for their slopes are among them."""
+        table = self.table(shape, values, has_slopes=True)
+        return self._orthonormal(np.concatenate(list(table), axis=1))[0]
+
+    def _ends(self, shape: Shape, values: Floats, axis: int) -> tuple[Floats, Floats]:
+        """Of the range in which a location lies among the rows."""
+        centres = self.rows.table(self.terms.centre(shape.parameters[axis]), self._theta(shape, values))[0]
+        centres = np.where(np.isfinite(centres), centres, np.nan)
+        return np.fmin.reduce(centres, axis=-1), np.fmax.reduce(centres, axis=-1)
+
+    def _ladders(self, shape: Shape, values: Floats, axis: int, lower: float, upper: float) -> Floats:
+        """(points, signs, rungs)."""
+        a = shape.parameters[axis]
+        if a in self.terms.locations:
+            low, high = np.clip(self._ends(shape, values, axis), lower, upper)
+            return np.linspace(low, high, PLACES, axis=-1)[:, None]
+        small, large = self.typical[a] / self._reach, self.typical[a] * self._reach
+        for wave in (wave for wave in self.terms.waves if wave.frequency == a):  # up to Nyquist's limit
+            _, rate, _, tuning = self.rows.table(wave.staged, self.typical)[:, 0]
+            power, fastest = (
+                tuning * self.typical[a] / rate,
+                wave.period / 2 / typical_gap(self.x[:, wave.input]),
+            )
+            if 0 < (limit := self.typical[a] * abs(fastest / rate) ** (1 / power)) < np.inf:
+                small, large = (self.typical[a] / 10, limit) if power > 0 else (limit, self.typical[a] * 10)
+        signs = [sign for sign, is_open in ((1, upper > 0), (-1, lower < 0)) if is_open]
+        if len(signs) > 1 and upper >= -lower and self._is_even(shape, values[:1], axis):
+            signs = [1]
+        ends = np.array([np.clip([sign * small, sign * large], lower, upper) for sign in signs])
+        if np.isfinite(upper - lower) and lower * upper > 0 and ends[0, 0] == ends[0, 1]:
+            ends[0] = lower, upper
+        ladders = np.geomspace(
+            ends[:, 0], ends[:, 1], 2 + int(abs(np.log(large / small)) / np.log(RUNG)), axis=-1
+        )
+        return np.broadcast_to(ladders, (len(values), *ladders.shape))
+
+    def _is_even(self, shape: Shape, point: Floats, axis: int) -> bool:
+        pair = point.repeat(2, axis=0)
+        pair[1, axis] *= -1
+        return bool(np.array_equal(*np.abs(self.table(shape, pair))))
+
+    def _speeds(self, shape: Shape, points: Floats, axis: int) -> Floats:
+        """The angle through which the columns' span turns, per unit of one parameter."""
+        table = self.table(shape, points, has_slopes=True)
+        columns, sizes = self._orthonormal(table[0])
+        slopes = self._without_background(table[1 + axis])
+        slopes -= slopes @ columns.mT @ columns
+        speeds = np.sqrt(np.vecdot(slopes, slopes).sum(axis=1) / sizes)
+        return np.where(_is_resolved(columns) & np.isfinite(speeds), speeds, 0.0)
+
+    def _without_background(self, columns: Floats) -> Floats:
+        flat = columns.reshape(-1, len(self.x))
+        return np.reshape(flat - flat @ self.background.T @ self.background, columns.shape)
+
+    def _orthonormal(self, table: Floats) -> tuple[Floats, Floats]:
+        """By Gram-Schmidt at every point; and the columns' energy apart from the background."""
+        floors, columns = FAINT**2 * np.vecdot(table, table) + 1e-280, self._without_background(table)
+        sizes = np.vecdot(columns, columns).sum(axis=1)
+        for i, column in enumerate(columns.swapaxes(0, 1)):
+            for before in columns.swapaxes(0, 1)[:i]:
+                column -= np.vecdot(column, before)[:, None] * before
+            energy = np.vecdot(column, column)
+            column *= np.where(energy > floors[:, i], energy**-0.5, 0.0)[:, None]
+        return columns, sizes
+
+
+def span(columns: Floats) -> Floats:
+    """Orthonormal rows that span the given ones, less the directions that they barely do."""
+    return whitening(columns) @ columns
+
+
+def whitening(columns: Floats) -> Floats:
+    """The combinations of the rows that `span` gives."""
+    gram = columns @ columns.T
+    scales = np.where(gram.diagonal() > 1e-280, gram.diagonal() ** -0.5, 0.0)
+    energies, directions = np.linalg.eigh(np.nan_to_num(gram * scales * scales[:, None]))
+    is_kept = energies > 10 * FAINT**2
+    return np.asarray((directions[:, is_kept] / np.sqrt(energies[is_kept])).T * scales)
+
+
+def _is_resolved(columns: Floats) -> Each:
+    peaks = np.maximum(columns.max(axis=(1, 2)), -columns.min(axis=(1, 2)))
+    return np.asarray((peaks > 0) & (peaks**2 < ONE_ROW * columns.shape[1]) & np.isfinite(peaks))
+
+
+def _by_arc_length(ladders: Floats, speeds: Floats, axis: int, most: float) -> Floats:
+    """Points at equal angles along each of the ladders (count, rungs, parameters), and one at least."""
+    rungs = ladders[..., axis]
+    turns = np.nan_to_num(np.abs(np.diff(rungs)) * (speeds[:, 1:] + speeds[:, :-1]) / 2).clip(1e-9, most)
+    arcs = np.hstack([np.zeros((len(turns), 1)), turns.cumsum(axis=1)])
+    counts = np.ceil(arcs[:, -1] / max(TURN, turns.sum() / most)).astype(int)
+    points = ladders[:, 0].repeat(counts, axis=0)
+    points[:, axis] = np.concatenate(
+        [
+            np.interp((np.arange(count) + 0.5) * arc[-1] / count, arc, values)
+            for count, arc, values in zip(counts, arcs, rungs, strict=True)
+        ]
+    )
+    return points
