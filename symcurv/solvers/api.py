@@ -22,7 +22,7 @@ from symcurv.solvers.stops import Floats, Stop
 from symcurv.solvers.traces import History
 
 GROUP_WORK = 10**6  # rows × parameters² of a group of starts: by then NumPy's cost per call no longer matters
-LARGEST_GROUP = 64
+LARGEST_GROUP = 64  # starts, so that a few hundred still spread over several workers
 UNBATCHED_GROUPS = 32  # enough to balance, few enough that sending them costs little
 
 

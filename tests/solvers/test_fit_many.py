@@ -217,6 +217,20 @@ def test_each_set_has_its_own_stop():
     assert fits.stop[1] == "diverging" and np.isinf(fits.stderr[1]).all()
 
 
+@pytest.mark.parametrize("start", [[3, 1, 0.7], None])
+def test_a_trace_is_that_of_the_sets_own_descent(start, monkeypatch):
+    monkeypatch.setattr(api, "BATCH_ROWS", 160)
+    model, x, ys, _ = curves("decay", 20, noise=0.2)
+    rows = 10 + np.arange(20) % 7
+    xs, ys = [x[:count] for count in rows], [y[:count] for y, count in zip(ys, rows, strict=True)]
+    fits = sc.fit_many(model, [*xs, x], [*ys, None], start, path=True)
+    for fit in fits[:-1]:
+        assert len(fit.trace.loss) == fit.sweeps + 1 and fit.trace.loss[-1] == fit.loss
+        assert (fit.trace.theta[[0, -1]] == [fit.start, fit.theta]).all()
+    with pytest.raises(sc.InputError, match="y must have shape"):
+        _ = fits[-1].trace
+
+
 def test_a_set_is_a_whole_fit():
     model, x, ys, start = curves("decay", 3)
     fits = pickle.loads(pickle.dumps(sc.fit_many(model, x, ys, start)))

@@ -18,11 +18,11 @@ from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.qr import reduced
 from symcurv.solvers.stops import Ending, Floats, Reason
 
-RUNAWAY = 1e3
+RUNAWAY = 1e3  # times a start or a likely size, which are seldom out by so much
 GROWN = 4  # beside a parameter that has run away, one that has grown this much is named too
 SATURATED = 10  # |θ| in reaches: by then a sigmoid or exp has lost four digits of its slope
 FLAT, REDUNDANT = 1e-6, 1e-12  # singular values of J with unit columns: four digits above √ε, and above ε
-GENERIC_POINTS = 8
+GENERIC_POINTS = 8  # random guesses, of which one with no saturated term is enough
 Mask = NDArray[np.bool_]
 
 

@@ -20,7 +20,7 @@ from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.stops import Ending, Floats, Reason
 from symcurv.spectra import inertia
 
-BALLS = Balls(256)
+BALLS = Balls(256)  # 77 digits: those of LEVEL, and nearly 30 to lose to cancellation
 MOST_PARAMETERS = 200  # a step then takes about a second
 MOST_WORK = 50_000  # rows × parameters; a ball costs a thousand floats
 MOST_STEPS = 24  # three or four decide, unless the valley bends sharply

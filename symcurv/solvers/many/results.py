@@ -1,7 +1,6 @@
-"""The rows that batches leave for `Fits`, from which a set's own `Fit` is made when it is asked for."""
+"""Runs the batches and keeps a row for each set, from which its own `Fit` is made when it is asked for."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -9,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from symcurv.errors import InputError
-from symcurv.models import Evaluator, Landscape, Problem
+from symcurv.models import Evaluator, Landscape
 from symcurv.solvers.api import fit
 from symcurv.solvers.descents import Descents
+from symcurv.solvers.many.batch import Fitted, Setting, fit_batch
 from symcurv.solvers.many.reading import Collection, Indices
 from symcurv.solvers.many.starts import Starts
-from symcurv.solvers.options import Options
+from symcurv.solvers.parallel import Task, Workers
 from symcurv.solvers.result import Fit
+from symcurv.solvers.rule import Method
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop
-from symcurv.solvers.traces import Trace
+from symcurv.solvers.traces import History, Trace
 
 UNREAD = Ending(Reason.BAD_INPUT)
 
@@ -27,21 +28,31 @@ class Results:
 
     def __init__(
         self,
-        problem_of: Callable[..., Problem],
-        options: Options,
+        setting: Setting,
+        kind: type[Method],
         data: Collection,
         starts: Starts,
-        parameters: tuple[str, ...],
+        batches: Callable[[], Iterator[Indices]],
     ) -> None:
-        self._problem_of, self._options, self._parameters = problem_of, options, parameters
-        self._data, self._starts = data, starts
-        self.theta, self.stderr, self._start = np.full((3, data.count, len(parameters)), np.nan)
+        self._setting, self._kind, self._parameters = setting, kind, setting.example.parameters
+        self._data, self._starts, self._batches = data, starts, batches
+        self._traced: Fitted | None = None
+        self.theta, self.stderr, self._start = np.full((3, data.count, len(self._parameters)), np.nan)
         self.loss, self._sweeps = np.full(data.count, np.nan), np.zeros(data.count, np.int32)
         self.stop, self._endings = np.empty((2, data.count), object)
         self.stop.fill(Stop.INVALID)
         self._endings.fill(UNREAD)
 
-    def store(self, sets: Indices, descents: Descents, stderr: Floats) -> None:
+    def fill(self, workers: Workers) -> None:
+        tasks = (self._task(sets, None) for sets in self._batches())
+        for _, fitted in workers.run(fit_batch, self._setting, tasks, self._data.count):
+            if fitted is not None:
+                self._store(*fitted)
+
+    def _task(self, sets: Indices, history: History | None) -> Task:
+        return (self._kind, sets, self._data.padded(sets), self._starts.floats(sets), history), len(sets)
+
+    def _store(self, sets: Indices, descents: Descents, stderr: Floats) -> None:
         self._start[sets], self._sweeps[sets] = descents.start, descents.sweeps
         self.theta[sets], self.stderr[sets], self.loss[sets] = descents.theta, stderr, descents.loss
         self._endings[sets] = descents.endings
@@ -51,19 +62,25 @@ class Results:
         start, ending = self._start[index].copy(), self._endings[index]
         problem: Landscape
         try:
-            problem = self._problem_of(*self._data[index])
+            problem = self._setting.problem_of(*self._data[index])
             if ending == UNREAD:  # the data are sound, so `fit` will refuse the start and say why
                 fit(problem, self._starts[index], max_sweeps=0, restarts=0)
         except InputError as error:
             problem, ending = _Unusable(self._parameters, str(error)), Ending(Reason.BAD_INPUT, [str(error)])
         theta, loss, sweeps = self.theta[index].copy(), float(self.loss[index]), int(self._sweeps[index])
-        trace = partial(_traced_again, problem, start, self._options)
-        return Fit(problem, start, theta, loss, ending, sweeps, self._options.method, trace)
+        trace = partial(self._trace, index, problem, ending)
+        return Fit(problem, start, theta, loss, ending, sweeps, self._setting.options.method, trace)
 
-
-def _traced_again(problem: Landscape, start: Floats, options: Options) -> Trace:
-    """A million traces would take more memory than all else, so one that is asked for is made again."""
-    return fit(problem, start, **vars(replace(options, restarts=0))).trace
+    def _trace(self, index: int, problem: Landscape, ending: Ending) -> Trace:
+        """A million traces would outweigh all else. So the set's batch is run again, to the same bits."""
+        if ending.stop == Stop.INVALID:
+            raise InputError(ending.names[0])
+        options, traced = self._setting.options, self._traced
+        if traced is None or index not in traced.sets:
+            task = self._task(next(sets for sets in self._batches() if index in sets), History(options))
+            _, traced = next(Workers(1, None).run(fit_batch, self._setting, [task], task[1]))
+            self._traced = traced
+        return traced.descents.fit(int(np.argmax(traced.sets == index)), problem, options.method).trace
 
 
 class _Unusable(Landscape):

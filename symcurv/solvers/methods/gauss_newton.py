@@ -13,7 +13,7 @@ from symcurv.solvers.steps.qr import reduced
 from symcurv.solvers.stops import Floats
 
 MARCH = 2.0 ** (np.arange(1, 17) / 4)  # a dip narrower than a fifth of its distance can be missed
-MOST_GRIDS = 64
+MOST_GRIDS = 64  # each goes 16 times as far, so this only ends a line on which E falls for ever
 
 
 class GaussNewton(Rule):

@@ -8,7 +8,7 @@ from symcurv.solvers.stops import Floats
 
 # One call of the loss costs about as much as this many data rows within a call.
 CALL_ROWS = 8_192
-MOST_HALVINGS_PER_CALL = 16
+MOST_HALVINGS_PER_CALL = 16  # those after the first that lowers E are wasted
 LONGEST_STEP = 2.0**40  # times 1 + |theta|. Zero curvature asks for an infinite step.
 
 

@@ -23,9 +23,9 @@ from symcurv.solvers.result import Fit
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats, Reason
 
-FIRST_RESTARTS = 2
+FIRST_RESTARTS = 2  # one node has few minima
 PATIENCE = 8  # moves without a rival minimum
-MOST_MOVES = 64
+MOST_MOVES = 64  # it bounds the work where rivals keep appearing
 RIVAL = 0.15  # a minimum this little above the best suggests that there are more
 CLOSE = 0.01  # a short descent that ends this little above the best is followed to its end
 

@@ -22,8 +22,8 @@ from symcurv.theory import reducible_map, split, splitting_matrices
 
 SPLIT_NODES = 4  # the steepest splits that are looked at
 PARTINGS = (0.25, 1.0)  # how far the copies part, in the root mean square of their net input
-NEW_NODES = 8
-MOST_REDRAWN, REDRAWS = 4, 3
+NEW_NODES = 8  # guesses, each judged by one projection; only the best is followed
+MOST_REDRAWN, REDRAWS = 4, 3  # nodes, few enough that the rest keep the fit; and guesses at them
 
 
 def width(landscape: Landscape) -> int:

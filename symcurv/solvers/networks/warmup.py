@@ -19,7 +19,7 @@ from symcurv.solvers.stops import Floats
 
 STRENGTH = 4.0  # times that decay; success rates change little from 1 to 10
 FIRST_MISFIT = 0.02  # of the best constant's E: more decay than this implies would flatten the network
-STAGES = 6
+STAGES = 6  # at most. Each must halve E, so the last has a much weaker decay than the first.
 
 
 def warm_up(landscape: Problem, theta: Floats) -> Floats:

@@ -9,8 +9,8 @@ from symcurv.solvers.steps.noise import EPSILON
 from symcurv.solvers.stops import Floats
 from symcurv.spectra.estimates import Product, Subspace, affordable, lowest_of
 
-KRYLOV_VECTORS = 100
-EIGENVECTOR_PRODUCTS = 200
+KRYLOV_VECTORS = 100  # it bounds the memory, and the cost of keeping them orthogonal
+EIGENVECTOR_PRODUCTS = 200  # twice a step's, since a missed eigenvalue would hide a saddle
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ from symcurv.solvers.stops import Floats
 TIGHT = 1e-13  # a relative tolerance that only rounding limits
 LOOSE = 0.1  # the same for the length of a step that need not be exact: MINPACK's
 SHARE = 0.1  # anything from 0.03 to 0.3 serves as well
-MOST_ITERATIONS = 100
+MOST_ITERATIONS = 100  # a safeguard: Newton's method converges monotonically here
 TINY = float(np.finfo(float).tiny)
 
 
