@@ -145,7 +145,7 @@ class SummedLoss(Evaluator):
         """The same loss on other rows. They may be each θ's own, so a batch is not cut into groups."""
         return type(self)(self.arithmetic, self.loss_function, [block].__iter__, 0, self.decay)
 
-    def _expand(self, block: RowBlock, theta: Array, order: int) -> tuple[Expansion, Any, Array, Weights]:
+    def expand(self, block: RowBlock, theta: Array, order: int) -> tuple[Expansion, Any, Array, Weights]:
         """The model's derivatives, Σ ℓ, w and c."""
         expansion = block.model.expand(theta, order)
         return expansion, *self.loss_function.derivatives(
@@ -202,7 +202,7 @@ class SummedLoss(Evaluator):
 
     def loss_and_gradient(self, theta: Array) -> tuple[Any, Array]:
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, loss, w, _ = self._expand(block, theta, 1)
+            expansion, loss, w, _ = self.expand(block, theta, 1)
             return loss, expansion.pull(w)
 
         loss, gradient = self.summed(term, theta)
@@ -210,14 +210,14 @@ class SummedLoss(Evaluator):
 
     def hessian(self, theta: Array) -> Array:
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, _, w, c = self._expand(block, theta, 2)
+            expansion, _, w, c = self.expand(block, theta, 2)
             return (expansion.hessian(w, c),)
 
         return self._shifted(*self.summed(term, theta))
 
     def derivatives(self, theta: Array) -> tuple[Any, Array, Array]:
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, loss, w, c = self._expand(block, theta, 2)
+            expansion, loss, w, c = self.expand(block, theta, 2)
             return expansion.hessian(w, c), loss, expansion.pull(w)
 
         hessian, loss, gradient = self.summed(term, theta)
@@ -225,7 +225,7 @@ class SummedLoss(Evaluator):
 
     def hvp(self, theta: Array, v: Array) -> Array:
         def term(block: RowBlock, theta: Array, v: Array) -> Parts:
-            expansion, _, w, c = self._expand(block, theta, 2)
+            expansion, _, w, c = self.expand(block, theta, 2)
             return (expansion.hvp(w, c, v),)
 
         return self._decayed(self.summed(term, theta, v)[0], v)
@@ -234,7 +234,7 @@ class SummedLoss(Evaluator):
         blocks = list(islice(self.blocks(), most := KEPT_SIZE // self.block_cost + 1))
         if len(blocks) == most:
             return partial(self.hvp, theta)
-        kept = [self._expand(block, theta, 2) for block in blocks]
+        kept = [self.expand(block, theta, 2) for block in blocks]
         return lambda v: self._decayed(
             reduce(add, (expansion.hvp(w, c, v) for expansion, _, w, c in kept)), v
         )
@@ -281,7 +281,7 @@ class LeastSquares(SummedLoss):
 
     def gauss_newton(self, theta: Array) -> Array:
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, _, _, c = self._expand(block, theta, 1)
+            expansion, _, _, c = self.expand(block, theta, 1)
             nought = (0 * expansion.values).sum(axis=-1, keepdims=True)  # undefined if any row is
             return (_where_defined(nought[..., None], expansion.hessian(None, c)),)
 
@@ -290,7 +290,7 @@ class LeastSquares(SummedLoss):
 
     def residual_curvature(self, theta: Array) -> Array:
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, _, w, _ = self._expand(block, theta, 2)
+            expansion, _, w, _ = self.expand(block, theta, 2)
             return (expansion.hessian(w, None),)
 
         total: Array = self.summed(term, theta)[0]

@@ -29,6 +29,11 @@ def level_text(value: object) -> str:
     return re.sub(r"\.0$", "", str(value)) if isinstance(value, float | np.floating) else str(value)
 
 
+def rows_by_level(codes: Array, count: int) -> list[Array]:
+    """The rows of each level, from each row's index."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes, minlength=count).cumsum()[:-1])
+
+
 class GroupedModel(Model):
     """`columns` gives the column of each of the template's parameters that has one, and `levels` its levels.
 
@@ -65,6 +70,14 @@ class GroupedModel(Model):
         """For each parameter, the index of the template's that it stands for."""
         index = {name: a for a, names in enumerate(self.families.values()) for name in names}
         return np.array([index[name] for name in self.parameters])
+
+    def stems_of(self, column: str) -> list[str]:
+        return [stem for stem in self.families if self.columns.get(stem) == column]
+
+    @property
+    def main_column(self) -> str:
+        """The one with the most parameters."""
+        return max(self.levels, key=lambda column: len(self.levels[column]) * len(self.stems_of(column)))
 
     def for_each_level(self, given: Any) -> Any:
         """In a mapping, Vm stands for every Vm[level] that has no entry of its own."""

@@ -116,11 +116,15 @@ class Landscape(CheckedDerivatives):
         )
 
     def point(self, theta: object, role: str = "theta") -> Numbers:
-        return read_point(theta, self.parameters, role)
+        return read_point(self.for_each_level(theta), self.parameters, role)
+
+    def for_each_level(self, given: Any) -> Any:
+        """A mapping with an entry for each Vm[level] in place of one for Vm."""
+        return given
 
     def floats(self, theta: object, role: str) -> Array:
         """The same point in float64, which may be the caller's own array."""
-        return self._read(theta, role)
+        return self._read(self.for_each_level(theta), role)
 
     def evaluator(self, arithmetic: Arithmetic) -> Evaluator:
         """The unchecked, batched layer under the methods above."""

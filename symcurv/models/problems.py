@@ -99,11 +99,11 @@ class Problem(Landscape):
         self.is_sum_of_squares = isinstance(self.loss_function, Squares)
         self.has_decay = self.weight_decay != 0
         if isinstance(model, GroupedModel):
-            codes, bounds = model.codes(self.x.rounded), model.for_each_level(bounds)
+            codes = model.codes(self.x.rounded)
             self.groups = {
                 name: np.array(levels, object)[codes[name]] for name, levels in model.levels.items()
             }
-        self.bounds = read_bounds(bounds, self.parameters)
+        self.bounds = read_bounds(self.for_each_level(bounds), self.parameters)
 
     @staticmethod
     def from_formula(formula: str, data: Any, **options: Any) -> "Problem":
@@ -132,6 +132,9 @@ class Problem(Landscape):
         system = System(residuals, parameters)
         rows = len(system.formulas)
         return cls(system, np.zeros((rows, 0)), np.zeros(rows), weight_decay=weight_decay, bounds=bounds)
+
+    def for_each_level(self, given: Any) -> Any:
+        return self.model.for_each_level(given) if isinstance(self.model, GroupedModel) else given
 
     def with_model(self, model: Model) -> "Problem":
         """The same data and options, with another model."""

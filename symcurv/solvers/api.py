@@ -1,5 +1,6 @@
 """The front door: `fit` and `multistart` check their input and hand it to the loop."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
-from symcurv.models import Landscape
+from symcurv.models import Landscape, Problem
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.methods.registry import method_for
@@ -53,11 +54,22 @@ def fit(
     )
     kind = method_for(problem, options)
     theta = read_start(problem, start) if (partial := open_start(problem, start)) is None else partial
+    if problem.groups:
+        theta, options = _searched_by_level(problem, theta, options), replace(options, restarts=0)
     descents = FLOAT64.run(solve, kind(Ensemble(problem), options), theta[None], History(options))
     found: Fit = descents.fit(0, problem, method)
     if found.stop == Stop.INVALID:
         raise InputError(found.ending.names[0])
     return found
+
+
+def _searched_by_level(problem: Landscape, theta: Floats, options: Options) -> Floats:
+    from symcurv.solvers.groups.starts import grouped_start  # which calls `fit`
+
+    assert isinstance(problem, Problem)
+    if not (options.restarts or np.isnan(theta).any()):
+        return theta
+    return read_start(problem, FLOAT64.run(grouped_start, problem, theta, options))
 
 
 def multistart(
@@ -70,8 +82,11 @@ def multistart(
     """
     checked = read_options(options)
     kind, workers = method_for(problem, checked), Workers(jobs, progress)
-    method = kind(Ensemble(problem), checked)
     points = read_starts(problem, starts)
+    if problem.groups:
+        points = np.array([_searched_by_level(problem, point, checked) for point in points])
+        checked = replace(checked, restarts=0)
+    method = kind(Ensemble(problem), checked)
     groups = np.array_split(points, _group_count(method, len(points)))
     tasks = (((kind, checked, group), len(group)) for group in groups)
     done = dict(workers.run(_descend_group, problem, tasks, len(points)))

@@ -58,7 +58,7 @@ def refuse_short_levels(problem: Problem) -> None:
         return
     for column, labels in problem.groups.items():
         counts = Counter(labels.tolist())
-        families = [model.families[stem] for stem, by in model.columns.items() if by == column]
+        families = [model.families[stem] for stem in model.stems_of(column)]
         for level, names in zip(model.levels[column], zip(*families, strict=True), strict=True):
             own = [*compress(names, (name not in model.fixed for name in names))]
             if counts[level] < len(own):

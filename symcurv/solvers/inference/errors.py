@@ -21,8 +21,11 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.arithmetic.float64 import norm
 from symcurv.models import Evaluator, Landscape, LeastSquares, Problem
 from symcurv.models.evaluators import RowBlock, SummedLoss
+from symcurv.models.groups import GroupedModel
 from symcurv.models.losses import LOSSES
 from symcurv.solvers.diagnosis.refinement import MOST_WORK
+from symcurv.solvers.groups import arrow
+from symcurv.solvers.groups.information import inverse_root
 from symcurv.solvers.inference.sandwich import sandwich
 from symcurv.solvers.steps.ensemble import Ensemble, weighted_data
 from symcurv.solvers.steps.linear_algebra import finite, inner, length, solve_upper, transposed
@@ -77,7 +80,12 @@ def _scaling(problem: Problem) -> str:
 
 
 def _factor(ev: Evaluator, theta: Floats) -> Floats:
-    """R with RᵀR = JᵀJ + μI. A likelihood weights each row by its curvature at y = f, the expected one."""
+    """R with RᵀR = JᵀJ + μI."""
+    return triangle(_weighted(ev, theta), theta)[:-1, :-1]
+
+
+def _weighted(ev: Evaluator, theta: Floats) -> LeastSquares:
+    """A likelihood weights each row by its curvature at y = f, the expected one."""
     assert isinstance(ev, SummedLoss)
 
     def informative() -> Iterator[RowBlock]:
@@ -87,9 +95,37 @@ def _factor(ev: Evaluator, theta: Floats) -> Floats:
             yield replace(block, inverse_sigma=np.sqrt(np.where(curvature < np.inf, curvature, 0.0)))
 
     blocks = informative if ev.loss_function.is_likelihood else ev.blocks
-    return triangle(LeastSquares(FLOAT64, LOSSES["squares"], blocks, ev.block_cost, ev.decay), theta)[
-        :-1, :-1
-    ]
+    return LeastSquares(FLOAT64, LOSSES["squares"], blocks, ev.block_cost, ev.decay)
+
+
+def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> Uncertainty | None:
+    """The same through the arrow of a problem with many levels, if the data plainly determine all."""
+    model, scaling, size = problem.model, _scaling(problem), len(theta)
+    freedom = problem.rows - int((~is_held).sum())
+    if (
+        not isinstance(model, GroupedModel)
+        or size <= arrow.MOST_DENSE
+        or scaling == "sandwich"
+        or freedom <= 0
+    ):
+        return None
+    if (found := inverse_root(model, _weighted(problem.evaluator(FLOAT64), theta), theta, is_held)) is None:
+        return None
+    root, lengths = found
+    if (_lost_in_rounding(problem, theta, lengths) & ~is_held).any():
+        return None
+    noise = _residual_norm(problem, theta) / freedom**0.5 if scaling == "residual" else 1.0
+    covariance = noise * noise * (root.T @ root).toarray()
+    covariance[is_held], covariance[:, is_held] = np.nan, np.nan
+    covariance[is_held, is_held] = np.inf
+    parts = (
+        noise * root.toarray(),
+        np.empty((0, size)),
+        lengths,
+        np.zeros(size, bool),
+        np.full(size, noise**2),
+    )
+    return Uncertainty(np.sqrt(covariance.diagonal()), covariance, {}, "", *parts, freedom, scaling)
 
 
 def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> Uncertainty:
@@ -100,12 +136,14 @@ def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> U
         return Uncertainty.unknown(len(names), "Only a fit to data has standard errors.")
     scaling, ev = _scaling(landscape), landscape.evaluator(FLOAT64)
     with FLOAT64.working():
+        is_held = np.zeros(len(names), bool) if landscape.bounds is None else landscape.bounds.touch(theta)
+        if landscape.groups and not adrift and (found := _by_levels(landscape, theta, is_held)):
+            return found
         factor = _factor(ev, theta)
         if not np.isfinite(factor).all():
             return Uncertainty.unknown(
                 len(names), "The Jacobian is not finite here, so there are no standard errors."
             )
-        is_held = np.zeros(len(names), bool) if landscape.bounds is None else landscape.bounds.touch(theta)
         is_lost = _lost_in_rounding(landscape, theta, norm(factor.T)) & ~is_held
         factor[:, is_held | is_lost] = 0.0
         lengths = norm(factor.T)

@@ -3,6 +3,8 @@
 from symcurv.errors import InputError, quoted
 from symcurv.limits import DENSE_SIZE, SPECTRUM_SIZE
 from symcurv.models import Landscape
+from symcurv.solvers.groups import arrow
+from symcurv.solvers.groups.method import ArrowAuto
 from symcurv.solvers.methods.auto import Auto
 from symcurv.solvers.methods.baselines import BPQ, CoordinateDescent, SteepestDescent
 from symcurv.solvers.methods.evd import EVD1, EVD2, EVD3
@@ -68,6 +70,8 @@ def method_for(landscape: Landscape, options: Options) -> type[Method]:
 
 
 def _auto_for(landscape: Landscape) -> type[Method]:
+    if landscape.groups:
+        return ArrowAuto if len(landscape.parameters) > arrow.MOST_DENSE else Auto
     if len(landscape.parameters) > LARGEST_DENSE_AUTO:
         return TrustLanczos
     if width(landscape) > 1 and landscape.bounds is None:

@@ -15,7 +15,7 @@ from symcurv.wording import rows_named
 
 def open_start(landscape: Landscape, start: Any) -> Floats | None:
     """The start with NaN for each parameter that it leaves out, or None if it leaves out none."""
-    start = {} if start is None else start
+    start = {} if start is None else landscape.for_each_level(start)
     if (labels := labels_of(start)) is None or len(labels) >= len(landscape.parameters):
         return None
     given = set(map(str, labels))

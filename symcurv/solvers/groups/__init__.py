@@ -1,0 +1,1 @@
+"""Problems in which each level of a column has parameters of its own."""
