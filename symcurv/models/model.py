@@ -1,6 +1,6 @@
 """A model: a smooth function of inputs and parameters, written once."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,20 @@ class Model:
         self.parameters = read_parameters(self._formulas, parameters, self.inputs)
         if self._parameters_guessed:
             self._refuse_mistaken_constant()
+
+    @staticmethod
+    def from_function(
+        function: Callable[..., Any], inputs: object = None, parameters: object = None
+    ) -> "Model":
+        """The formula of a NumPy function f(x, a, b, ...), as written for `curve_fit`, in its arguments' order.
+
+        With several `inputs`, its first argument holds them all. `parameters` names those of f(x, *p).
+        """
+        from symcurv.models.tracing import require_agreement, traced
+
+        model = Model(*traced(function, inputs, parameters))
+        require_agreement(function, model)
+        return model
 
     def _refuse_mistaken_constant(self) -> None:
         """A formula that uses no input most likely has one among the names taken for parameters."""

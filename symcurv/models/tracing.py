@@ -1,0 +1,184 @@
+"""The formula of a NumPy function, found by calling it once on stand-ins that record what is done to them.
+
+A stand-in has no value, so whatever needs one, such as a branch, is refused. Python offers other ways to tell
+a stand-in from an array, so the formula is then compared with the function on numbers.
+"""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+from numbers import Integral, Real
+from typing import Any, NoReturn
+
+import numpy as np
+import sympy
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from sympy import Expr
+
+from symcurv.errors import InputError, quoted
+from symcurv.expressions import Formula, exact, parse
+from symcurv.expressions.building import Builder
+from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, U
+from symcurv.models.names import read_names
+
+# NumPy's and SciPy's ufuncs whose names are not the table's, in their operands u and v.
+_UFUNCS = {
+    **{"add": "u + v", "subtract": "u - v", "multiply": "u*v", "divide": "u/v", "negative": "-u"},
+    **{"positive": "u", "reciprocal": "1/u", "square": "u^2", "power": "u^v", "float_power": "u^v"},
+    **{"exp2": "2^u", "exp10": "10^u", "expm1": "exp(u) - 1", "hypot": "sqrt(u^2 + v^2)"},
+    **{"log2": "log(u)/log(2)", "log10": "log(u)/log(10)", "log1p": "log(1 + u)"},
+    **{"deg2rad": "u*pi/180", "radians": "u*pi/180", "rad2deg": "u*180/pi", "degrees": "u*180/pi"},
+    **{"expit": "logistic(u)", "logit": "log(u/(1 - u))", "log_expit": "-softplus(-u)"},
+    **{"logaddexp": "u + softplus(v - u)", "ndtr": "(1 + erf(u/sqrt(2)))/2"},
+}
+_COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "isnan", "isfinite")
+_BRANCHES = "branches on its values, so it is not one smooth formula"
+_CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E}
+_TRIALS, _ROWS = 8, 7
+_NUDGE = 1e-9  # what a relative change of this size does to the values bounds their rounding error
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.builder = Builder()
+        self.refusal: InputError | None = None  # kept, since the function may catch it
+
+    def refuse(self, what: str) -> NoReturn:
+        self.refusal = self.refusal or InputError(f"the function {what}")
+        raise self.refusal
+
+    def tree(self, value: Any) -> Expr:
+        if isinstance(value, _StandIn):
+            return value.tree
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        if not isinstance(value, Real):
+            self.refuse(
+                f"uses a value of type {type(value).__name__} where a real number is needed. A model has one "
+                "value for each row, and takes its data as inputs"
+            )
+        number = int(value) if isinstance(value, Integral) else float(value)
+        return _CONSTANTS[number] if number in _CONSTANTS else exact(number)
+
+    def applied(self, name: str, operands: Sequence[Any]) -> "_StandIn":
+        if name in _COMPARISONS:
+            self.refuse(_BRANCHES)
+        known = name.replace("arc", "a", 1)
+        if known in FUNCTIONS:
+            formula = parse(f"{known}(u)")
+        elif known in ABBREVIATIONS:
+            return _StandIn(self, self.builder.absorb(ABBREVIATIONS[known], {U.name: self.tree(*operands)}))
+        elif name in _UFUNCS:
+            formula = parse(_UFUNCS[name])
+        else:
+            self.refuse(f"uses {name}, which is not among the smooth functions that a model can hold")
+        return _StandIn(
+            self, self.builder.include(formula, dict(zip("uv", map(self.tree, operands), strict=False)))
+        )
+
+
+def _refusing(what: str) -> Any:
+    return lambda self, *_, **__: self.recorder.refuse(what)
+
+
+class _StandIn(NDArrayOperatorsMixin):
+    """An input or a parameter, or what has been made of them. The mixin turns operators into ufuncs."""
+
+    def __init__(self, recorder: _Recorder, tree: Expr) -> None:
+        self.recorder, self.tree = recorder, tree
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> "_StandIn":
+        target, *_ = options.pop("out", [None])
+        if target is not None and not (target is self is operands[0]):  # as in y += ...
+            self.recorder.refuse("writes into an array. Give the result a name, as in y = a + b")
+        if method != "__call__" or options:
+            self.recorder.refuse(f"uses {ufunc.__name__} with options, or across rows")
+        return self.recorder.applied(ufunc.__name__, operands)
+
+    def __array_function__(self, function: Any, _: object, arguments: Any, options: Any) -> Any:
+        is_plain = not options or options == {"dtype": float}
+        match function.__name__, arguments:
+            case ("zeros_like" | "ones_like" as name, [_]) if is_plain:
+                return _StandIn(self.recorder, sympy.Integer(name == "ones_like"))
+            case "full_like", [_, value] if is_plain:
+                return _StandIn(self.recorder, self.recorder.tree(value))
+            case "polyval", [list() | tuple() | np.ndarray() as coefficients, x]:
+                return reduce(lambda total, coefficient: total * x + coefficient, coefficients, 0)
+            case ("where" | "piecewise" | "select" | "clip" as name, _):
+                self.recorder.refuse(f"uses {name}, which {_BRANCHES}")
+        self.recorder.refuse(f"uses {function.__name__}, which cannot be traced")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):  # libraries ask what kind of array this is
+            raise AttributeError(name)
+        self.recorder.refuse(
+            f"uses .{name}, which cannot be traced: a model's value on a row is of that row alone"
+        )
+
+    __bool__ = _refusing(_BRANCHES)
+    __float__ = __int__ = __index__ = __round__ = _refusing(
+        "needs a plain number, as float() and the math module do. Use NumPy's functions, such as np.exp"
+    )
+    __array__ = _refusing("converts a value to an array, as np.asarray does. Leave that step out")
+    __len__ = __iter__ = __getitem__ = __setitem__ = _refusing(
+        "looks at the rows of an array. If its first argument holds several inputs, name them with inputs=[...]"
+    )
+
+
+def traced(
+    function: Callable[..., Any], inputs: object, parameters: object
+) -> tuple[Formula, tuple[str, ...], tuple[str, ...]]:
+    """The formula, its inputs and its parameters."""
+    input_names, names = _names(function, inputs, parameters)
+    read_names([*input_names, *names], "the inputs and parameters")
+    recorder = _Recorder()
+    x, theta = (
+        [_StandIn(recorder, recorder.builder.symbol(n)) for n in each] for each in (input_names, names)
+    )
+    try:
+        result = function(tuple(x) if x[1:] else x[0], *theta)
+    except Exception as error:
+        raise recorder.refusal or InputError(f"the function cannot be traced: {error}") from error
+    if recorder.refusal:
+        raise recorder.refusal
+    return recorder.builder.finish(recorder.tree(result)), input_names, names
+
+
+def _names(function: Any, inputs: object, parameters: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    try:
+        arguments = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        raise InputError(f"expected a function such as f(x, a, b); got {quoted(function)}") from None
+    named = [each.name for each in arguments if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    if parameters is None and any(each.kind == each.VAR_POSITIONAL for each in arguments):
+        raise InputError("the function takes *arguments, so name its parameters, with parameters=[...]")
+    input_names = read_names(named[:1] if inputs is None else inputs, "inputs")
+    names = read_names(named[1:] if parameters is None else parameters, "parameters")
+    if not (input_names and names):
+        raise InputError(
+            "the function must take the input and then one or more parameters, as f(x, a, b) does"
+        )
+    return input_names, names
+
+
+def require_agreement(function: Callable[..., Any], model: Any) -> None:
+    """Compares the two wherever both are finite, on random numbers of either sign and several sizes."""
+    rng = np.random.default_rng(0)
+    for trial in range(_TRIALS):
+        x, theta = (
+            10 ** (rng.uniform(-1, 1, shape) * (1 + trial // 2) / 2) * rng.choice([1, (-1) ** trial], shape)
+            for shape in ((len(model.inputs), _ROWS), len(model.parameters))
+        )
+        ours, beside = (model(x.T * (1 + k * _NUDGE), theta * (1 + 2 * k * _NUDGE)) for k in (0, 1))
+        with np.errstate(all="ignore"):
+            try:
+                theirs = np.broadcast_to(function(x.copy() if x[1:].size else x[0].copy(), *theta), _ROWS)
+            except Exception as error:
+                raise InputError(f"the function fails on arrays of numbers: {error}") from error
+            allowed = abs(beside - ours) + _NUDGE * (abs(ours) + 1e-3)
+            if (np.isfinite(theirs) & (abs(theirs - ours) > allowed)).sum() > _ROWS // 2:
+                raise InputError(
+                    "the function gives other values on arrays than the formula that was traced. It may test "
+                    "the type of an argument, change an array in place, or not give the same result each time"
+                )
