@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from symcurv.errors import InputError, quoted
+from symcurv.cli.assignments import read_ranges, read_values
+from symcurv.cli.fit_by import fit_by
+from symcurv.errors import InputError
 from symcurv.files import check_output, write_whole
 
 if TYPE_CHECKING:
@@ -26,6 +29,11 @@ def fit(
     start: Annotated[
         list[str] | None, Option(metavar="a=1,k=2", help="Starting values. Without them, a search is run.")
     ] = None,
+    bounds: Annotated[
+        list[str] | None, Option(metavar="K=0:,h=0.5:4", help="Limits on parameters, as low:high.")
+    ] = None,
+    fix: Annotated[list[str] | None, Option(metavar="c=0", help="Hold parameters at these values.")] = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Fit each level of this column apart.")] = None,
     sigma: Annotated[
         str | None, Option(metavar="COLUMN", help="The left side's standard deviations.")
     ] = None,
@@ -45,6 +53,7 @@ def fit(
     """Fit a formula to a data file, and certify the result.
 
     Names in FORMULA that match columns are inputs, and the rest are parameters.
+    Vm[state] is a parameter for each level of the column state.
     """
     from symcurv.reports import fit_summary, terminal
     from symcurv.tables import read_regression
@@ -53,11 +62,19 @@ def fit(
         raise InputError("--certificate and --no-certify cannot go together")
     if timeout is not None and not timeout > 0:
         raise InputError(f"--timeout must be positive; got {timeout:g}")
+    if by is not None and (plot or certificate):
+        raise InputError("--plot and --certificate hold one fit, so they cannot go with --by")
     _check_outputs(file, plot, certificate)
-    theta = _read_start(start) if start else None
+    theta = read_values("--start", start)
+    settings: dict[str, Any] = {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
     with terminal.progress(f"Reading {file.name}"):
-        data = read_regression(file, formula, sigma, decimal, theta or ())
-    result = _descend(data, theta, method=method, restarts=restarts, seed=seed)
+        data = read_regression(file, formula, sigma, decimal, theta or (), by=by, **settings)
+    options = {"method": method, "restarts": restarts, "seed": seed}
+    if by is not None:
+        return fit_by(
+            data, by, theta, options, partial(_certify, timeout=timeout) if certify else None, as_json
+        )
+    result = _descend(data, theta, **options)
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
         terminal.console().print(*fit_summary.fit_for_terminal(data, result), sep="\n")
     proof = _certify(data, result, timeout) if certify else None
@@ -83,25 +100,6 @@ def _check_outputs(source: Path, plot: Path | None, certificate: Path | None) ->
         format_of(plot)
     if certificate:
         check_output(certificate, {"the data file": source, "the --plot file": plot})
-
-
-def _read_start(options: list[str]) -> dict[str, Any]:
-    from symcurv.expressions import exact
-    from symcurv.tables import split_outside_names
-
-    start = {}
-    for pair in filter(None, split_outside_names(",".join(options), ",")):
-        name, *values = split_outside_names(pair, "=")
-        if not name or len(values) != 1:
-            raise InputError(f"--start takes pairs with decimal points, as in a=1.5,k=2; got {quoted(pair)}")
-        name = name[1:-1].replace("``", "`") if name[0] == name[-1] == "`" else name
-        if name in start:
-            raise InputError(f"--start gives {quoted(name)} twice")
-        try:
-            start[name] = exact(values[0])
-        except InputError as error:
-            raise InputError(f"--start {name}: {error}") from None
-    return start
 
 
 def _descend(data: Regression, start: dict[str, Any] | None, **options: Any) -> Fit:

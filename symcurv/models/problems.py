@@ -166,17 +166,12 @@ class Problem(Landscape):
         return self.with_model(self.model.substitute(values))
 
     def _like(self, model: Model, x: object, y: object, sigma: object, weight_decay: object) -> "Problem":
+        return Problem(model, x, y, sigma, weight_decay, **self.options_for(model))
+
+    def options_for(self, model: Model) -> dict[str, Any]:
+        """The keyword options of a problem like this one."""
         bounds = None if self.bounds is None else self.bounds.on(model.parameters)
-        return Problem(
-            model,
-            x,
-            y,
-            sigma,
-            weight_decay,
-            loss=self.loss_function,
-            bounds=bounds,
-            absolute_sigma=self.absolute_sigma,
-        )
+        return {"loss": self.loss_function, "bounds": bounds, "absolute_sigma": self.absolute_sigma}
 
     def _column(self, values: object, name: str) -> Numbers:
         numbers = Numbers.measured(values, name)

@@ -128,10 +128,25 @@ def _reach_in_levels(model: GroupedModel, x: Array, theta: Array) -> Array:
     rows = model.bind(FLOAT64, x)
     (owners, staged), slopes = _argument_slopes(rows.derivation), np.zeros((*theta.shape[:-1], rows.size))
     for owner, slope in zip(owners, rows.template.table(staged, rows.own(theta)), strict=True):
-        places = rows.places[owner]
-        squares = added_up(FLOAT64, slope * slope, places, rows.size) / np.bincount(places, None, rows.size)
-        slopes = np.fmax(slopes, np.sqrt(squares))
+        slopes = np.fmax(slopes, _size_at_each_place(slope, rows.places[owner], rows.size))
     return 1 / slopes[..., : theta.shape[-1]]
+
+
+def slope_sizes(model: Model, x: Array, theta: Array) -> Array:
+    """The root mean square of each parameter's slope, over the rows that it acts on."""
+    if not isinstance(model, GroupedModel):
+        return root_mean_square(model.bind(FLOAT64, x).expand(theta, 1).slopes)
+    rows = model.bind(FLOAT64, x)
+    return _size_at_each_place(rows.expand(theta, 1).own_slopes, rows.places, rows.size)[
+        ..., : theta.shape[-1]
+    ]
+
+
+def _size_at_each_place(values: Array, places: Array, size: int) -> Array:
+    squares: Array = added_up(FLOAT64, values * values, places, size) / np.bincount(
+        places.ravel(), None, size
+    )
+    return np.sqrt(squares)
 
 
 @lru_cache(maxsize=128)

@@ -24,13 +24,32 @@ from symcurv.models.names import read_names
 
 # NumPy's and SciPy's ufuncs whose names are not the table's, in their operands u and v.
 _UFUNCS = {
-    **{"add": "u + v", "subtract": "u - v", "multiply": "u*v", "divide": "u/v", "negative": "-u"},
-    **{"positive": "u", "reciprocal": "1/u", "square": "u^2", "power": "u^v", "float_power": "u^v"},
-    **{"exp2": "2^u", "exp10": "10^u", "expm1": "exp(u) - 1", "hypot": "sqrt(u^2 + v^2)"},
-    **{"log2": "log(u)/log(2)", "log10": "log(u)/log(10)", "log1p": "log(1 + u)"},
-    **{"deg2rad": "u*pi/180", "radians": "u*pi/180", "rad2deg": "u*180/pi", "degrees": "u*180/pi"},
-    **{"expit": "logistic(u)", "logit": "log(u/(1 - u))", "log_expit": "-softplus(-u)"},
-    **{"logaddexp": "u + softplus(v - u)", "ndtr": "(1 + erf(u/sqrt(2)))/2"},
+    "add": "u + v",
+    "subtract": "u - v",
+    "multiply": "u*v",
+    "divide": "u/v",
+    "negative": "-u",
+    "positive": "u",
+    "reciprocal": "1/u",
+    "square": "u^2",
+    "power": "u^v",
+    "float_power": "u^v",
+    "exp2": "2^u",
+    "exp10": "10^u",
+    "expm1": "exp(u) - 1",
+    "hypot": "sqrt(u^2 + v^2)",
+    "log2": "log(u)/log(2)",
+    "log10": "log(u)/log(10)",
+    "log1p": "log(1 + u)",
+    "deg2rad": "u*pi/180",
+    "radians": "u*pi/180",
+    "rad2deg": "u*180/pi",
+    "degrees": "u*180/pi",
+    "expit": "logistic(u)",
+    "logit": "log(u/(1 - u))",
+    "log_expit": "-softplus(-u)",
+    "logaddexp": "u + softplus(v - u)",
+    "ndtr": "(1 + erf(u/sqrt(2)))/2",
 }
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "isnan", "isfinite")
 _BRANCHES = "branches on its values, so it is not one smooth formula"
@@ -122,7 +141,7 @@ class _StandIn(NDArrayOperatorsMixin):
     )
     __array__ = _refusing("converts a value to an array, as np.asarray does. Leave that step out")
     __len__ = __iter__ = __getitem__ = __setitem__ = _refusing(
-        "looks at the rows of an array. If its first argument holds several inputs, name them with inputs=[...]"
+        "looks at the rows of an array. If its first argument holds several inputs, give inputs=[...]"
     )
 
 

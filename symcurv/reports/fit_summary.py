@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 
 def as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, Any]:
+    return outcome_as_json(data, fit, proof) | reading_as_json(data)
+
+
+def outcome_as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, Any]:
     return {
         "parameters": {
             name: {"value": _finite(value), "stderr": _finite(error)}
@@ -26,8 +30,14 @@ def as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, 
         "message": data.in_file_rows(fit.message),
         "verdict": proof.verdict if proof else None,
         "reason": proof.reason if proof else None,
+    }
+
+
+def reading_as_json(data: Regression) -> dict[str, Any]:
+    return {
         "formula": f"{data.left} ~ {data.right}",
         "inputs": data.problem.model.inputs,
+        "fixed": {name: float(value) for name, value in data.fixed.items()},
         "sigma": data.sigma,
         "columns": data.columns,
         "unused_columns": data.unused,
@@ -49,10 +59,10 @@ def fit_for_terminal(data: Regression, fit: Fit) -> list[RenderableType]:
         ("", data.in_file_rows(fit.message)),
     ]
     errors = table(["Parameter", "Value", "Standard error"], estimates)
-    return [_labelled(_reading(data)), text(""), errors, text(""), _labelled(outcome)]
+    return [reading_for_terminal(data), text(""), errors, text(""), _labelled(outcome)]
 
 
-def _reading(data: Regression) -> list[tuple[str, object]]:
+def reading_for_terminal(data: Regression) -> RenderableType:
     rows = f"{data.problem.rows:,} used"
     if data.skipped:
         rows += f", {len(data.skipped):,} skipped for a missing value ({rows_in_words(data.skipped)})"
@@ -60,12 +70,13 @@ def _reading(data: Regression) -> list[tuple[str, object]]:
         ("Formula", f"{data.left} ~ {data.right}"),
         ("Inputs", ", ".join(data.problem.model.inputs) or "none"),
         ("Parameters", ", ".join(data.problem.parameters)),
+        ("Fixed", ", ".join(f"{name} = {float(value):.10g}" for name, value in data.fixed.items())),
         ("Sigma", data.sigma),
         ("Unused columns", ", ".join(data.unused)),
         ("Rows", rows),
         *(("Note", text(note, "yellow")) for note in data.notes),
     ]
-    return [(label, fact) for label, fact in facts if fact]
+    return _labelled([(label, fact) for label, fact in facts if fact])
 
 
 def verdict_for_terminal(proof: Certificate | None) -> RenderableType:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from operator import itemgetter
 from typing import Any
@@ -16,7 +16,7 @@ from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse
 from symcurv.models import Model, Problem
-from symcurv.models.groups import GroupedModel
+from symcurv.models.groups import GroupedModel, rows_by_level
 from symcurv.models.names import labels_of
 from symcurv.tables import levels, names, summaries
 from symcurv.tables.cells import MARKS
@@ -38,6 +38,7 @@ class Regression:
     unused: tuple[str, ...]
     rows: NDArray[np.int64]
     labels: dict[str, Array]  # each row's level, for each column of levels
+    fixed: Mapping[str, Any]
 
     @property
     def skipped(self) -> tuple[int, ...]:
@@ -47,6 +48,14 @@ class Regression:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.problem.notes
+
+    def split(self, column: str) -> dict[str, "Regression"]:
+        """The regression on the rows of each level of the column that `by` named."""
+        found, codes = levels.coded(self.labels[column].tolist())
+        return {
+            level: replace(self, problem=self.problem.on_rows(rows), rows=self.rows[rows], labels={})
+            for level, rows in zip(found, rows_by_level(codes, len(found)), strict=True)
+        }
 
     def in_file_rows(self, message: str) -> str:
         """The library counts a problem's rows from 0. A file's reader wants its lines."""
@@ -91,7 +100,7 @@ def read_regression(
         for name in indexed.keys() & set(source.names):
             raise InputError(f"{quoted(name)} is a column, so it cannot have a value for each level")
         places = names.match(source, [*left.names, *weights, *grouping], right.names, [*declared, *indexed])
-        template = _template(source, right, places, [*declared, *indexed])
+        template = _template(source, right, places, right.names if indexed else declared)
         numeric = list(dict.fromkeys([*left.names, *weights, *template.inputs]))
         if both := [name for name in indexed.values() if name in template.inputs]:
             raise InputError(
@@ -126,6 +135,7 @@ def read_regression(
         unused=tuple(names.unused(source, places)),
         rows=rows,
         labels=labels,
+        fixed={} if fix is None else fix,
     )
 
 

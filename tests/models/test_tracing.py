@@ -49,7 +49,10 @@ def in_steps(x, a, b):
 )
 def test_a_traced_model_equals_the_function(function):
     assert np.allclose(
-        sc.Model.from_function(function)(X, [1.3, 0.7]), function(X, 1.3, 0.7), rtol=1e-13, atol=0
+        sc.Model.from_function(function)(X, [1.3, 0.7]),
+        function(X, *np.array([1.3, 0.7])),
+        rtol=1e-13,
+        atol=0,
     )
 
 

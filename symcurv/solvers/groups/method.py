@@ -32,7 +32,7 @@ class ArrowAuto(Auto):
 
     @cached_property
     def approximation(self) -> Approximation:
-        return FullSpace(self.ensemble, self.model, has_cheap_model=True)
+        return FullSpace(self.ensemble, self.model)
 
     @cached_property
     def region(self) -> TrustRegion:
@@ -42,16 +42,12 @@ class ArrowAuto(Auto):
     def model(
         self, theta: Floats, member: Each, scale: Floats, is_thorough: Each
     ) -> tuple[Floats, Subproblem]:
-        """Newton's if it is asked for and definite, and otherwise Gauss-Newton's."""
+        """Newton's if it is definite, and otherwise Gauss-Newton's, which must not vouch for a minimum."""
         assert isinstance(self.landscape, Problem)
         layout, ev = self._layout, self.landscape.evaluator(FLOAT64)
-        if is_thorough:
-            gradient, rows = layout.derivatives(ev, theta, lambda w, c: (w, c))
-            if (newton := Arrow(layout, gradient, rows, scale)).is_resolved:
-                return gradient, newton
-        gradient, rows = layout.derivatives(ev, theta, lambda _, c: (None, abs(c)))
-        model = Arrow(layout, gradient, rows, scale)
-        if is_thorough:  # it must not vouch for a minimum that the Hessian would not
+        gradient, rows = layout.derivatives(ev, theta, lambda w, c: (w, c))
+        if not (model := Arrow(layout, gradient, rows, scale)).is_resolved:
+            model = Arrow(layout, *layout.derivatives(ev, theta, lambda _, c: (None, abs(c))), scale)
             model.is_resolved, model.lowest = np.False_, np.float64(0)
         return gradient, model
 

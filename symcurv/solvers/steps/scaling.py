@@ -12,13 +12,12 @@ from functools import cached_property
 
 import numpy as np
 
-from symcurv.arithmetic import FLOAT64
 from symcurv.models import Model, Network, Objective, Problem
 from symcurv.models.derivation import Derivation
 from symcurv.models.groups import GroupedModel
 from symcurv.models.magnitudes import dimensions
 from symcurv.models.networks import TiedNetwork
-from symcurv.models.structure import amplitudes, divisors, reach, root_mean_square
+from symcurv.models.structure import amplitudes, divisors, reach, slope_sizes
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.ensemble import ANY_MEMBER, Ensemble
 from symcurv.solvers.stops import Floats
@@ -77,8 +76,8 @@ class Scaling:
             return floors
         likely = self.typical(members)
         if not self.is_layered and isinstance(self.source, Model) and is_amplitude[wanted].any():
-            slopes = self.source.bind(FLOAT64, self.ensemble.inputs(members)).expand(theta.T, 1).slopes
-            whole = self.ensemble.output_size(members) / root_mean_square(slopes).T
+            slopes = slope_sizes(self.source, self.ensemble.inputs(members), theta.T)
+            whole = self.ensemble.output_size(members) / slopes.T
             likely = np.where((whole > 0) & (is_amplitude * (whole < likely).T).T, whole, likely)
         return np.where(floors > 0, floors, likely[wanted])
 
