@@ -45,7 +45,7 @@ class Model:
     def from_function(
         function: Callable[..., Any], inputs: object = None, parameters: object = None
     ) -> "Model":
-        """The formula of a NumPy function f(x, a, b, ...), as written for `curve_fit`, in its arguments' order.
+        """The formula of a NumPy function f(x, a, b, ...), as written for `curve_fit`, in argument order.
 
         With several `inputs`, its first argument holds them all. `parameters` names those of f(x, *p).
         """

@@ -8,7 +8,7 @@ import numpy as np
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
-from symcurv.models import Landscape, Problem
+from symcurv.models import Landscape
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.methods.registry import method_for
@@ -55,21 +55,27 @@ def fit(
     kind = method_for(problem, options)
     theta = read_start(problem, start) if (partial := open_start(problem, start)) is None else partial
     if problem.groups:
-        theta, options = _searched_by_level(problem, theta, options), replace(options, restarts=0)
+        return _fit_with_levels(problem, kind, theta, options)
+    return _solved(problem, kind, theta, options)
+
+
+def _solved(problem: Landscape, kind: type[Method], theta: Floats, options: Options) -> Fit:
     descents = FLOAT64.run(solve, kind(Ensemble(problem), options), theta[None], History(options))
-    found: Fit = descents.fit(0, problem, method)
+    found: Fit = descents.fit(0, problem, options.method)
     if found.stop == Stop.INVALID:
         raise InputError(found.ending.names[0])
     return found
 
 
-def _searched_by_level(problem: Landscape, theta: Floats, options: Options) -> Floats:
+def _fit_with_levels(problem: Landscape, kind: type[Method], theta: Floats, options: Options) -> Fit:
+    """Its search goes level by level, and takes the place of the usual one."""
     from symcurv.solvers.groups.starts import grouped_start  # which calls `fit`
 
-    assert isinstance(problem, Problem)
-    if not (options.restarts or np.isnan(theta).any()):
-        return theta
-    return read_start(problem, FLOAT64.run(grouped_start, problem, theta, options))
+    search = None
+    if options.restarts or np.isnan(theta).any():
+        theta, search = FLOAT64.run(grouped_start, problem, theta, options)
+    found = _solved(problem, kind, read_start(problem, theta), replace(options, restarts=0))
+    return replace(found, ending=replace(found.ending, search=search))
 
 
 def multistart(
@@ -83,9 +89,9 @@ def multistart(
     checked = read_options(options)
     kind, workers = method_for(problem, checked), Workers(jobs, progress)
     points = read_starts(problem, starts)
-    if problem.groups:
-        points = np.array([_searched_by_level(problem, point, checked) for point in points])
-        checked = replace(checked, restarts=0)
+    if problem.groups and checked.restarts:
+        raise InputError("a model with levels is searched by `fit`; give multistart no restarts")
+    checked = replace(checked, restarts=0) if problem.groups else checked
     method = kind(Ensemble(problem), checked)
     groups = np.array_split(points, _group_count(method, len(points)))
     tasks = (((kind, checked, group), len(group)) for group in groups)

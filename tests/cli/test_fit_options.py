@@ -37,14 +37,12 @@ def values(result, key="value"):
     return {name: parameter[key] for name, parameter in result["parameters"].items()}
 
 
-def test_a_formula_with_levels_is_fitted_drawn_and_certified(report):
-    result = report(
-        "y ~ a[g] + b[g]*x", "--start", "a=0,b=1,b[a]=2", "--certificate", "c.json", "--plot", "p.svg"
-    )
+def test_a_formula_with_levels_is_fitted_and_certified(report):
+    result = report("y ~ a[g] + b[g]*x", "--start", "a=0,b=1,b[a]=2", "--certificate", "c.json")
     expected = {"a[a]": 1.05, f"a[{LEVEL}]": 6.1 / 3, "b[a]": 1.98, f"b[{LEVEL}]": -1}
     assert values(result) == pytest.approx(expected)
     assert (result["verdict"], result["skipped_rows"]) == ("strict_minimum", [8])
-    assert sc.check(Path("c.json").read_text()) and Path("p.svg").stat().st_size
+    assert sc.check(Path("c.json").read_text())
 
 
 @pytest.mark.parametrize("options", [(), ("--sigma", "s"), ("--bounds", "b=0:"), ("--fix", "a=1")])

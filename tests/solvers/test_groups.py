@@ -97,7 +97,9 @@ def test_many_levels_form_no_dense_jacobian_or_hessian(monkeypatch):
 )
 def test_the_search_succeeds_where_pooling_blurs_the_levels(formula, ranges):
     problem, truth = simulated(formula, 24, ranges, np.linspace(0, 10, 40))
-    assert sc.fit(problem).loss <= sc.fit(problem, truth).loss * (1 + 1e-9)
+    fit = sc.fit(problem)
+    assert fit.loss <= sc.fit(problem, truth).loss * (1 + 1e-9) and fit.search
+    assert all(value > 0 for name, value in fit.values.items() if not name.startswith("p"))
 
 
 def test_a_saddle_is_left():
@@ -123,7 +125,9 @@ def test_a_level_with_one_row():
 
 def test_many_starts_and_many_sets():
     problem, truth = decays(3)
-    first, second = sc.multistart(problem, [truth, {"a": 1, "k": 1, "c": 0}], restarts=3)
-    assert first.loss == pytest.approx(second.loss)
+    first, second = sc.multistart(problem, [truth, {"a": 1, "k": 1, "c": 0}])
+    assert first.loss == pytest.approx(second.loss) and sc.fit(problem, truth).search is None
+    with pytest.raises(sc.InputError, match="no restarts"):
+        sc.multistart(problem, [truth], restarts=3)
     with pytest.raises(sc.InputError, match="one data set at a time"):
         sc.fit_many(problem.model, problem.x, [problem.y.floats])

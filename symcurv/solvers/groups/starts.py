@@ -6,6 +6,7 @@ sines of one frequency cancel. So its median over a few levels that are fitted a
 """
 
 from dataclasses import replace
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -20,29 +21,38 @@ from symcurv.solvers.many.fits import Fits
 from symcurv.solvers.methods.registry import method_for
 from symcurv.solvers.options import Options
 from symcurv.solvers.steps.ensemble import Ensemble
-from symcurv.solvers.stops import Floats
+from symcurv.solvers.stops import Floats, Search
 
 FITTED_APART = 7  # levels: their median survives three bad fits
-BETTER = 1e-6  # the relative fall in E for which a level leaves the labelling that it shares with the others
+TIED = 1e-6  # the relative difference in E between fits that are as good
 TRIAL_SWEEPS = 100
 
 
-def grouped_start(problem: Problem, given: Floats, options: Options) -> Floats:
+def grouped_start(problem: Problem, given: Floats, options: Options) -> tuple[Floats, Search | None]:
     """`given` has NaN for what is left out. A named method is there to be studied, so it does the descent."""
-    search = _Search(problem, options)
+    search = _LevelSearch(problem, options, is_guided=not np.isnan(given).all())
     start = search.pooled(given) if np.isnan(given).any() else given
-    return search.best_from(start) if options.method == "auto" or options.restarts else start
+    is_wanted = options.method == "auto" if options.restarts is None else options.restarts > 0
+    return search.best_from(start) if is_wanted else (start, None)
 
 
-class _Search:
-    """Its points are θ followed by the fixed values."""
+def _no_rivals(_: object) -> tuple[()]:
+    return ()
 
-    def __init__(self, problem: Problem, options: Options) -> None:
+
+class _LevelSearch:
+    """Its points are θ followed by the fixed values.
+
+    Of two that are as good, it keeps the one that a user's start led to, or else takes the conventional one.
+    """
+
+    def __init__(self, problem: Problem, options: Options, is_guided: bool) -> None:
         assert isinstance(problem.model, GroupedModel)
         self._problem, self._model, self._options = problem, problem.model, options
         self._x, self._places = problem.x.floats, self._model.places
         self._row_places = dict(zip(self._places, self._model.row_places(self._x), strict=True))
         self._fixed = np.array([*map(float, self._model.fixed.values())])
+        self._margin = -TIED if is_guided else TIED
         self._size = len(problem.parameters)
         self._searching: dict[str, Any] = {"restarts": options.restarts, "seed": options.seed}
         self._free = [stem for stem, at in self._places.items() if at.min() < self._size]
@@ -57,15 +67,17 @@ class _Search:
             point[self._places[stem]] = value
         return self._theta(np.where(np.isnan(given), point[: self._size], given))
 
-    def best_from(self, start: Floats) -> Floats:
+    def best_from(self, start: Floats) -> tuple[Floats, Search]:
         theta, loss = self._descended(start)
-        if self._options.restarts == 0:
-            return theta
         point = self._with_better_shared(np.append(theta, self._fixed))
         for column in self._model.levels:
             point = self._reseated(point, column, np.arange(len(self._model.levels[column])))[0]
         other, other_loss = self._descended(self._theta(point))
-        return other if other_loss < loss - BETTER * abs(loss) else theta
+        record = Search(2, 1 + isclose(loss, other_loss, rel_tol=TIED), _no_rivals)
+        return other if self._replaces(other_loss, loss) else theta, record
+
+    def _replaces(self, new: Any, old: Any) -> Any:
+        return np.isfinite(new) & ~np.greater_equal(new, old + self._margin * np.abs(old))
 
     def _with_better_shared(self, point: Floats) -> Floats:
         column = self._model.main_column
@@ -86,7 +98,7 @@ class _Search:
         stems, point = self._model.stems_of(column), point.copy()
         own = np.transpose([self._places[stem][levels] for stem in stems])
         kept, found = (self._fits(stems, point, column, levels, start) for start in (point[own], None))
-        is_better = ~(found.loss >= kept.loss - BETTER * np.abs(kept.loss)) & np.isfinite(found.loss)
+        is_better = self._replaces(found.loss, kept.loss)
         best = np.where(is_better[:, None], found.theta, kept.theta)
         point[own] = np.where(np.isfinite(best) & (own < self._size), best, point[own])
         return point, float(np.fmin(found.loss, kept.loss).sum())
