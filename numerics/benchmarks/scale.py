@@ -1,4 +1,4 @@
-"""Many rows, and many weights."""
+"""Many rows, many groups, and many weights."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -15,10 +15,12 @@ FORMULAS = {
     "a*exp(-(x - m)^2/w^2) + b*x + c": ([3, 0.2, 1, 2.5, 0.6], [1, 0, 0, 2, 1]),
     "a*x^b/(K^b + x^b)": ([1.5, 4, 2], [1, 1, 1]),
 }
+GROUPED = "y ~ a[g]*exp(-k[g]*x) + c"
 
 
 def rows() -> Iterator[Row]:
     yield from _many_rows()
+    yield from _many_groups()
     yield from _many_weights()
 
 
@@ -56,6 +58,24 @@ def _many_rows() -> Iterator[Row]:
     yield versus("Hessian, 1,000,000 rows", more, "ten times 100,000 rows", 10 * fewer)
     peaks = [f"{_peak_mib(work):.2f} MiB" for work in (large, small)]
     yield Row("its working memory", peaks[0], "on 100,000 rows", peaks[1])
+
+
+def _decays(groups: int) -> sc.Problem:
+    rng, x, g = np.random.default_rng(0), np.tile(np.linspace(0, 5, 20), groups), np.arange(groups).repeat(20)
+    a, k = rng.uniform(1, 5, groups), rng.uniform(0.5, 2, groups)
+    y = a[g] * np.exp(-k[g] * x) + 1 + 0.05 * rng.normal(size=len(x))
+    return sc.Problem.from_formula(GROUPED, {"x": x, "y": y, "g": g})
+
+
+def _errors_of(problem: sc.Problem) -> object:
+    return sc.fit(problem).stderr
+
+
+def _many_groups() -> Iterator[Row]:
+    one, *others = race(*(partial(_errors_of, _decays(groups)) for groups in (1, 20, 200)))
+    yield Row(f"fit `{GROUPED}` with no start, and its errors: 1 group of 20 rows", duration(one))
+    for groups, seconds in zip((20, 200), others, strict=True):
+        yield versus(f"the same, {groups} groups", seconds, f"{groups} times one group", groups * one, 1)
 
 
 def _many_weights() -> Iterator[Row]:

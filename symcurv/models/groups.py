@@ -59,7 +59,7 @@ class GroupedModel(Model):
     def formulas(self) -> tuple[Formula, ...]:
         raise InputError("a model with a parameter for each level is no one formula; see model.template")
 
-    @property
+    @cached_property
     def places(self) -> dict[str, Array]:
         """For each of the template's parameters, its family's indices in θ followed by the fixed values."""
         index = {name: i for i, name in enumerate([*self.parameters, *self.fixed])}
@@ -102,6 +102,7 @@ class GroupedModel(Model):
         if not parameters:
             raise InputError("the formula has no parameters")
         model = copy(self)
+        vars(model).pop("places", None)
         model.parameters = parameters
         model.fixed = self.fixed | {name: exact(formula.expression) for name, formula in formulas.items()}
         return model
