@@ -1,4 +1,4 @@
-"""What SymPy lacks: logistic, softplus, and powers that never cost it a huge integer."""
+"""What SymPy lacks: logistic, softplus, and functions that cost no huge integer and guess no sign."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class softplus(sympy.Function):
         return logistic(self.args[0])
 
     def _eval_rewrite_as_exp(self, u: Expr, **hints: Any) -> Expr:
-        return sympy.log(1 + safe_exp(u))
+        return safe_log(1 + safe_exp(u))
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         if not self.is_number:
@@ -92,7 +92,16 @@ def _is_constant_square(factor: Expr) -> bool:
     return bool(factor.is_Pow and factor.exp.is_Integer and factor.exp.is_even and factor.is_number)
 
 
+def _may_become_root(exponent: Expr) -> bool:
+    """Whether it has a term like log(c²)/2. SymPy would make |c| of it, with a guess at the sign of c."""
+    if isinstance(exponent, sympy.log):
+        return any(f.is_number and not f.is_Atom for f in sympy.Mul.make_args(exponent.args[0]))
+    return bool(exponent.is_Add or exponent.is_Mul) and any(map(_may_become_root, exponent.args))
+
+
 def safe_power(base: Expr, exponent: Expr) -> Expr:
+    if _may_become_root(exponent):
+        return power(base, exponent)
     factors = () if exponent.is_Integer else sympy.Mul.make_args(base)
     if (square := next(filter(_is_constant_square, factors), None)) is not None:
         # SymPy's way to |c| leads through -c, whose sign it would guess anew.
@@ -109,15 +118,44 @@ def safe_power(base: Expr, exponent: Expr) -> Expr:
 
 
 def safe_exp(u: Expr) -> Expr:
-    """exp(u), without SymPy's rewriting of exp(c log b) as a costly b**c."""
+    """exp(u). SymPy would rewrite exp(c log b) as b**c, with none of the care of `safe_power`."""
     powers, rest = [], []
     for term in sympy.Add.make_args(u):
         coefficient, factor = term.as_coeff_Mul()
-        if isinstance(factor, sympy.log) and is_costly_power(factor.args[0], coefficient):
-            powers.append(power(factor.args[0], coefficient))
+        if isinstance(factor, sympy.log):
+            powers.append(safe_power(factor.args[0], coefficient))
+        elif _may_become_root(term):
+            powers.append(power(sympy.E, term))
         else:
             rest.append(term)
     return sympy.Mul(*powers, sympy.exp(sympy.Add(*rest)))
+
+
+def safe_log(u: Expr) -> Expr:
+    """log(u), as log(2u) - log(2) if SymPy's floating point takes it for exactly 0, as it does at 1 + 1e-9.
+
+    SymPy would conclude that any sum of such terms is 0, and drop it from a function that it rebuilds. A
+    difference that cancels is never exactly 0 to it.
+    """
+    value = sympy.log(u)
+    if value.is_number and value.has(sympy.log) and value.evalf(2) == 0:
+        return sympy.log(2 * u) - sympy.log(2)
+    return value
+
+
+def safe_atan(u: Expr) -> Expr:
+    """atan(u). SymPy finds the branch of atan(tan(c)) in floating point, which suffices for a short c."""
+
+    def hidden(factor: Expr) -> Expr:
+        if not (isinstance(factor, sympy.tan | sympy.cot) and factor.is_number):
+            return factor
+        size, unit = (angle := factor.args[0]).as_coeff_Mul()
+        if unit in (1, sympy.pi) and bits(size) <= 32:
+            return factor
+        ratio = sympy.sin(angle) / sympy.cos(angle)
+        return ratio if isinstance(factor, sympy.tan) else 1 / ratio
+
+    return sympy.atan(sympy.Mul(*map(hidden, sympy.Mul.make_args(u))))
 
 
 def plain(expression: Any) -> Any:

@@ -13,10 +13,11 @@ from sympy import Expr
 from symcurv import limits
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
-from symcurv.expressions.functions import LARGEST_BITS, bits, plain
+from symcurv.expressions.functions import LARGEST_BITS, bits, plain, safe_log
 from symcurv.expressions.literals import UNROUNDED, read_decimal, shortest_text, without_floats
 from symcurv.expressions.parser import parse
 from symcurv.expressions.text import to_text
+from symcurv.precision import WorkingPrecision
 
 _TOO_LARGE = f"a number is past the limit of {limits.NUMBER_DIGITS:,} digits"
 _MPMATH_CONSTANTS = {
@@ -107,7 +108,8 @@ def _real_expression(value: Expr) -> Expr:
         return _within_limit(value)
     if value.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
         raise InputError(f"{quoted(value)} is not a finite real number")
-    return plain(without_floats(value))
+    with WorkingPrecision():  # SymPy changes mpmath's when it evaluates a constant
+        return plain(without_floats(value).replace(sympy.log, safe_log))
 
 
 def _binary(sign: int, mantissa: int, exponent: int, size: int) -> Expr:

@@ -28,7 +28,15 @@ from symcurv.expressions.domains import (
     either,
     where,
 )
-from symcurv.expressions.functions import LARGEST_BITS, logistic, safe_exp, safe_power, softplus
+from symcurv.expressions.functions import (
+    LARGEST_BITS,
+    logistic,
+    safe_atan,
+    safe_exp,
+    safe_log,
+    safe_power,
+    softplus,
+)
 from symcurv.expressions.trees import call
 
 U = sympy.Symbol("u")
@@ -205,7 +213,7 @@ TABLE: list[Function | Abbreviation] = [
         "log",
         domain=where(Condition(POSITIVE)),
         differential=lambda u, du: du / u,
-        exact=sympy.log,
+        exact=safe_log,
         float64=np.log,
         quick=np.log,
         precise=mpmath.log,
@@ -250,7 +258,7 @@ TABLE: list[Function | Abbreviation] = [
     Function(
         "atan",
         differential=lambda u, du: du / (1 + u**2),
-        exact=sympy.atan,
+        exact=safe_atan,
         float64=np.atan,
         precise=mpmath.atan,
         ball=arb.atan,
@@ -304,7 +312,7 @@ TABLE: list[Function | Abbreviation] = [
     Function(
         "softplus",
         differential=lambda u, du: call("logistic", u) * du,
-        exact=lambda u: sympy.log(1 + safe_exp(u)),
+        exact=lambda u: safe_log(1 + safe_exp(u)),
         shown=softplus,
         float64=lambda u: np.maximum(u, 0.0) + np.log1p(np.exp(-np.abs(u))),
         precise=lambda u: max(u, mpmath.mpf(0)) + mpmath.log1p(_precise_exp(-abs(u))),

@@ -104,6 +104,11 @@ def test_a_constant_that_sympy_takes_for_zero_is_not_zero(no_second_opinion, cer
     assert not sc.check(forged(level, sc.Objective(f"b^2 + (c - 1e-30)^2 + a^3*{size}"), bits=64))
 
 
+def test_a_difference_that_sympy_takes_for_zero_is_not_zero(certified):
+    formula = "b^2 + a^3*(exp(sinh(log(1 + 2e-200)) - sinh(log(1 + 1e-200))) - 1)"
+    assert certified(formula, [0, 0]).verdict == "saddle"
+
+
 def test_an_identity_for_a_positive_parameter_says_nothing_of_a_negative_one(no_second_opinion, certified):
     model = sc.Model("(a + b)*x + (a + 1)^2*(sqrt(a^2) - a)*a^n*x^2", ["x", "n"])
     problem = sc.Problem(model, [[1, 1], [2, HIDDEN_ONE]], [1, 3])

@@ -1,6 +1,7 @@
 """Each function and each power has one domain, and the four arithmetics agree on it and inside it."""
 
 import math
+import re
 import shutil
 import subprocess
 import sys
@@ -229,6 +230,39 @@ def test_sympy_does_not_guess_the_sign_under_a_root(outer, tail):
     assert [float(Balls(2000).number(root)) for root in (folded, computed)] == pytest.approx(
         [float(size)] * 2, abs=0
     )
+
+
+ABOVE, BELOW = (
+    "(tanh(tanh(200 + c) - 1) + 1e-150)",
+    "(sinh(1 - tanh(200 + c)) - 1e-150)",
+)  # the two sides of 0
+
+
+@pytest.mark.parametrize("constant", ["c", "1e-200"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sin(-log(1 + c) - log(1 + 2*c))",
+        "1/exp(sinh(log(1 + c)) + sinh(log(1 + 2*c)))",
+        "tanh(-softplus(c - 500) - softplus(c - 600))",
+        "tan(pi/2 + log(1 + c))",
+        *(
+            form.format(small)
+            for small in (ABOVE, BELOW)
+            for form in [
+                "logistic(log({}^2)/2)",
+                "exp(b + log({}^2)/2)",
+                "2^(log({}^2)/log(2)/2)",
+                "atan(tan(pi/2 + {}))",
+            ]
+        ),
+    ],
+)
+def test_sympy_rewrites_nothing_on_a_guess(formula, constant):
+    """Its floating point takes log(1 + 1e-9) for 0, and trusts a function of what has cancelled."""
+    written, fine = sc.Objective(re.sub(r"\bc\b", constant, formula), ["b", "c"]), Balls(2000)
+    truth = sc.Objective(formula, ["b", "c"]).balls(600).loss([1, "1e-200"])
+    assert truth.is_finite() and truth.overlaps(fine.number(written.exact().loss([1, "1e-200"])))
 
 
 ENTRY = """
