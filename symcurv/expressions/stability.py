@@ -1,6 +1,7 @@
 """Rewriting a formula so that its derivatives stay finite wherever the true ones are.
 
 Sigmoids. 1/(1 + exp(u)) and its relatives become logistic and softplus, whose derivatives do not overflow.
+1 ± erf(u) becomes one call, which keeps the digits of its tail.
 
 Powers of zero. Where a row of data makes the base of base^e vanish for all parameters (x^b, or
 (1 - exp(-k x))^b, at x = 0), the power is 0 for all e > 0 and so are its derivatives; the chain rule gives
@@ -78,6 +79,10 @@ def _with_sigmoids(node: Expr) -> Expr:
         return call("exp", node.operands[1] * call("softplus", u))
     if is_call(node, "log") and (u := _softplus_argument(node.operands[0])) is not None:
         return call("softplus", u)
+    if node.is_Add and len(node.args) == 2:
+        constant, (weight, erf) = node.args[0], node.args[1].as_coeff_Mul()
+        if is_call(erf, "erf") and constant in (weight, -weight):
+            return constant * call("erf_tail", -weight / constant * erf.operands[0])
     if node.is_Mul:
         for factor in node.args:
             if is_call(factor, "exp") and (mirror := call("logistic", -factor.operands[0])) in node.args:

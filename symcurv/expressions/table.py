@@ -112,6 +112,12 @@ def _float_erf(u: Any) -> Any:
     return erf(u)
 
 
+def _float_erfc(u: Any) -> Any:
+    from scipy.special import erfc
+
+    return erfc(u)
+
+
 def _float_logistic(u: Any) -> Any:
     work = np.asarray(-u)  # one temporary, which stays in the cache
     np.exp(work, out=work)
@@ -370,7 +376,15 @@ _UNSPELLED = [
     ),
     Function("divisor", lambda u, du: du, _same, _same, _same, _same, where(Condition(NONZERO))),
     Function("bracket", lambda u, du: du, _same, _same, _same, _same),
-    # 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so these two slopes are functions of their own.
+    # 1 - erf, 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so they are functions of their own.
+    Function(
+        "erf_tail",
+        differential=lambda u, du: -2 * call("exp", -(u**2)) / sympy.sqrt(sympy.pi) * du,
+        exact=lambda u: 1 - sympy.erf(u),
+        float64=_float_erfc,
+        precise=_saturating(mpmath.erfc),
+        ball=arb.erfc,
+    ),
     Function(
         "tanh_slope",
         differential=lambda u, du: -2 * call("tanh", u) * call("tanh_slope", u) * du,

@@ -44,6 +44,8 @@ def in_steps(x, a, b):
         lambda x, a, b: np.float32(0.1) * a + np.array(2.0) * b * (x - 1) ** 2.0 + np.int64(3) / x,
         lambda x, a, b: np.polyval([a, 2, b], x) * np.ones_like(x) + np.full_like(x, b),
         lambda x, a, b=1: a + b,
+        lambda x, a, b: a * np.exp(200 * x) * special.erfc(20 * b * x),
+        lambda x, a, b: a * special.ndtr(-20 * b * x),
         in_steps,
     ],
 )
