@@ -99,3 +99,11 @@ def test_bad_bounds(bounds, cause):
 def test_a_method_that_cannot_honour_bounds_refuses(method):
     with pytest.raises(sc.InputError, match="cannot honour bounds"):
         sc.fit(sc.Problem(DECAY, X, Y, bounds={"k": (0, None)}), [1, 1, 1], method)
+
+
+def test_a_parameter_with_a_bound_ahead_of_it_does_not_diverge():
+    model, x = sc.Model("a*tanh(k*x)"), np.linspace(1, 5, 12)
+    for limits, stop in [((0, None), "diverging"), ((0, 1e6), "plateau")]:
+        assert (
+            sc.fit(sc.Problem(model, x, np.ones(12), bounds={"k": limits}), [1, 1], restarts=0).stop == stop
+        )

@@ -12,7 +12,7 @@ import numpy as np
 
 from symcurv.arithmetic.float64 import norm
 from symcurv.models import Problem
-from symcurv.solvers.diagnosis.faces import face_of, pressed
+from symcurv.solvers.diagnosis.faces import face_of, is_hemmed_in, pressed
 from symcurv.solvers.diagnosis.flat_directions import RUNAWAY, FlatDirections
 from symcurv.solvers.diagnosis.kernel_probe import probe, slides
 from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
@@ -48,6 +48,13 @@ def level_ending(near: Neighbourhood) -> Ending:
     """The ending where no way down can be seen."""
     if (face := face_of(near)) is not None:
         return face.explained(level_ending)
+    ending = _free_ending(near)
+    if ending.reason == Reason.RUNAWAY and is_hemmed_in(near, ending.names):
+        return replace(ending, reason=Reason.LEVEL_VALLEY)
+    return ending
+
+
+def _free_ending(near: Neighbourhood) -> Ending:
     if near.hessian is None:
         return _from_estimates(near)
     flat = FlatDirections(near)

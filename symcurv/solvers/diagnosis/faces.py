@@ -1,6 +1,6 @@
 """A point on a face of the bounds is judged within that face, with the parameters that press on it held."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,14 @@ class Restriction:
         theta = self.near.theta.copy()
         theta[~self.held] = point
         return theta
+
+
+def is_hemmed_in(near: Neighbourhood, names: Sequence[str]) -> bool:
+    """Whether each of these parameters would meet a bound if it grew."""
+    if (bounds := near.landscape.bounds) is None:
+        return False
+    ahead = np.where(near.theta < 0, bounds.lower, bounds.upper)
+    return bool(np.isfinite(ahead[np.isin(near.landscape.parameters, names)]).all())
 
 
 def face_of(near: Neighbourhood) -> Restriction | None:
