@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import symcurv as sc
+from symcurv.models.terms import terms_of
 from symcurv.numerics.benchmarks import curves
+from symcurv.solvers.starts.grids import Grids
 
 SINE = "a*sin(w*x + p) + c"
 PEAK = "a{0}*exp(-(x - m{0})^2/(2*s{0}^2))"
@@ -209,3 +211,16 @@ def test_many_fits_are_those_of_one(formula, x, truth):
     for fits in sc.fit_many(model, x, ys), sc.fit_many(model, [x] * 8, list(ys)):
         assert all(fit.values == near(truth) and fit.search.reached for fit in fits)
         assert fits.theta[3] == pytest.approx(sc.fit(fits[3].problem).theta)
+
+
+def test_a_grid_is_as_fine_as_the_rows_can_tell():
+    def grid(formula):
+        terms = terms_of(sc.Model(formula))
+        (shape,) = (term.shape for term in terms.terms if term.parameters)
+        ends = np.full(len(shape.parameters), np.inf)
+        with np.errstate(all="ignore"):
+            return Grids(terms, X[:, None], np.ones(len(X))).of(shape, -ends, ends).values.T
+
+    (frequencies,), (centres, widths) = grid(SINE), grid(peaks(1))
+    assert 0.99 < frequencies.max() * X[1] / np.pi < 1 and np.diff(frequencies).max() < np.pi / np.ptp(X)
+    assert X[1] / 3 < widths.min() < 1.5 * X[1] and len(centres) < 4 * len(X)

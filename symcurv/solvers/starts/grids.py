@@ -17,11 +17,10 @@ from symcurv.models.terms import Shape, Terms
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.stops import Floats
 
-TURN = 0.7  # radians. The nearest column of the grid then has about nine tenths of any other's energy.
+TURN = 0.8  # radians at most. The grid's nearest column then has about 85% of any other's energy.
 RUNG = 1.6  # the ratio between a ladder's sizes
 PLACES = 9  # on the ladder of a location
 MOST_ENTRIES = 2**22  # in the columns of a grid, which is made coarser to fit
-ONE_ROW = 0.7  # of a column's energy: with more in one row it is a spike, which fits noise
 FAINT = 1e-7  # of a column, what may be left of it by those before
 
 
@@ -87,7 +86,7 @@ class Grids:
             room = most if done == len(axes) else most / 30
             values = _by_arc_length(points.reshape(*speeds.shape, -1), speeds, axis, room)
         columns, _ = self._orthonormal(self.table(shape, values))
-        is_usable = _is_resolved(columns)
+        is_usable = _is_usable(columns)
         return Grid(values[is_usable], columns[is_usable])
 
     def widened(self, shape: Shape, values: Floats) -> Floats:
@@ -139,7 +138,7 @@ class Grids:
         slopes = self._without_background(table[1 + axis])
         slopes -= slopes @ columns.mT @ columns
         speeds = np.sqrt(np.vecdot(slopes, slopes).sum(axis=1) / sizes)
-        return np.where(_is_resolved(columns) & np.isfinite(speeds), speeds, 0.0)
+        return np.where(_is_usable(columns) & np.isfinite(speeds), speeds, 0.0)
 
     def _without_background(self, columns: Floats) -> Floats:
         flat = columns.reshape(-1, len(self.x))
@@ -171,15 +170,15 @@ def whitening(columns: Floats) -> Floats:
     return np.asarray((directions[:, is_kept] / np.sqrt(energies[is_kept])).T * scales)
 
 
-def _is_resolved(columns: Floats) -> Each:
-    peaks = np.maximum(columns.max(axis=(1, 2)), -columns.min(axis=(1, 2)))
-    return np.asarray((peaks > 0) & (peaks**2 < ONE_ROW * columns.shape[1]) & np.isfinite(peaks))
+def _is_usable(columns: Floats) -> Each:
+    """Finite, and more than the background. Orthonormal columns have an energy of 1, or 0."""
+    return np.vecdot(columns, columns).sum(axis=1) > 0.5
 
 
 def _by_arc_length(ladders: Floats, speeds: Floats, axis: int, most: float) -> Floats:
     """Points at equal angles along each of the ladders (count, rungs, parameters), and one at least."""
     rungs = ladders[..., axis]
-    turns = np.nan_to_num(np.abs(np.diff(rungs)) * (speeds[:, 1:] + speeds[:, :-1]) / 2).clip(1e-9, most)
+    turns = np.nan_to_num(np.abs(np.diff(rungs)) * np.maximum(speeds[:, 1:], speeds[:, :-1])).clip(1e-9, most)
     arcs = np.hstack([np.zeros((len(turns), 1)), turns.cumsum(axis=1)])
     counts = np.ceil(arcs[:, -1] / max(TURN, turns.sum() / most)).astype(int)
     points = ladders[:, 0].repeat(counts, axis=0)

@@ -127,7 +127,7 @@ class RestartSearch:
         self._is_short = self._is_wanted and not width(problem) > 1
         self._explorer = self._short if self._is_short else method.on(ensemble)
         self._best = Descents.at(self._start, self._history)
-        self._best.loss[:] = np.inf
+        self._best.loss[:], self._has_scanned = np.inf, False
         self._ends: list[tuple[Each, Floats, Floats]] = []  # members, and their descents' points and losses
 
     def result(self) -> Descents:
@@ -164,7 +164,8 @@ class RestartSearch:
         given = np.where(self._is_open[:, None], self._start, np.nan)
         with without_rescue():
             found = scan(self._method.ensemble, self._members[is_scanned], given, self._method.options.seed)
-        if len(found.members):
+        self._has_scanned = len(found.members) > 0
+        if self._has_scanned:
             guesses = GUESSES_PER_RESTART if np.isnan(found.starts).any() else 1
             self._round(found.starts[:, :, None].repeat(guesses, axis=2), found.members)
         return np.setdiff1d(
@@ -261,7 +262,7 @@ class RestartSearch:
 
     def records(self) -> list[Search | None]:
         """What each member's search came to. One descent from a guess is no search."""
-        if not (self._is_short or self._restarts):
+        if not (self._has_scanned or self._restarts):
             return [None] * len(self._members)
         least, (descents, reached) = (
             np.full(len(self._members), np.inf),

@@ -20,7 +20,7 @@ from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats
 
 MOST_ROWS = 1_000  # in one scan
-FEWEST_ROWS = 24  # with fewer, random guesses cover all that one term can do, unless it is a wave
+FEWEST_ROWS = 40  # for the scan of a lone peak or step
 MOST_SCANNED = 4  # parameters of one term
 STEPS = 12  # of a relaxation
 RELAXED = 0.02  # of the residual variance per row: a step that gains less ends a relaxation...
@@ -29,7 +29,6 @@ NOISE = 20  # variances. The best of a thousand columns explains about 14 of pur
 FEWEST_SPARE_ROWS = 30  # to tell noise from a pattern
 PATIENCE = 4  # terms that are seated again in vain
 CLOSE, MOST_CLOSE = 0.85, 64  # of the best seat's gain; and how many such seats get a second look
-STRIDE = 0.7  # the most by which a step changes a rate or a width, relative to itself
 SEATS = 3  # tried for a term that is seated again
 
 
@@ -56,7 +55,6 @@ class Scan:
         y = y * grids.weight
         self._y = y - y @ grids.background.T @ grids.background
         self._y /= np.abs(self._y).max() or 1.0
-        self._is_location = [a in grids.terms.locations for a in range(len(infinite))]
         self._spare = len(y) - len(infinite)
 
     def starts(self, given: Floats) -> tuple[Floats, bool]:
@@ -108,8 +106,6 @@ class Scan:
             step = scales * np.linalg.solve(gram, scales * pull)
             if not step @ pull > enough * seating.misfit:
                 break
-            room = np.where(self._is_location, np.inf, STRIDE * np.abs(seating.theta))
-            step = step.clip(-room, room)
             trial = self._seated(seating.terms, (seating.theta + step).clip(self._lower, self._upper))
             seating, damping = (
                 (trial, damping / 5) if trial.misfit < seating.misfit else (seating, damping * 20)
@@ -211,8 +207,9 @@ def scan(ensemble: Ensemble, members: Each, given: Floats, seed: int) -> Scanned
     sizes = [len(term.parameters) for term in terms.terms if term.parameters]
     if not 0 < max(sizes, default=0) <= MOST_SCANNED:
         return nothing
-    if len(sizes) == 1 and not terms.waves:
-        members = members[np.broadcast_to(ensemble.row_counts(members), members.shape) >= FEWEST_ROWS]
+    if len(sizes) == 1 and not terms.waves:  # guesses cover one term, unless it can hide among many rows
+        rows = np.broadcast_to(ensemble.row_counts(members), members.shape)
+        members = members[(rows >= FEWEST_ROWS) & bool(terms.locations)]
     grids, found = None, []
     for member in members:
         scans = []
