@@ -33,7 +33,7 @@ def as_json(data: Regression, column: str, levels: Sequence[Level]) -> dict[str,
 
 def print_table(data: Regression, column: str, levels: Sequence[Level]) -> None:
     """Below it are the messages of the levels whose numbers do not speak for themselves."""
-    estimates = [heading for name in data.problem.parameters for heading in (name, "±")]
+    estimates = [heading for name in data.problem.parameters for heading in (name, "SE")]
     grid = terminal.table([column, "Rows", *estimates, "Loss", "Stop", "Verdict"], map(_row, levels))
     console = terminal.console()
     console.print(fit_summary.reading_for_terminal(data), "", sep="\n")

@@ -1,9 +1,10 @@
 """Columns that name groups: `Vm[state]` in a formula, and the levels that such a column holds."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import compress
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from symcurv.expressions import Formula, natural_order, parse
 from symcurv.expressions.parser import IDENTIFIER
 from symcurv.models import Problem
 from symcurv.models.groups import GroupedModel
+from symcurv.tables.layout import folded
 from symcurv.wording import counted, spoken
 
 # Fewer than among numbers: "none" is a treatment, and "Na" an element.
@@ -46,9 +48,24 @@ def parse_indexed(text: str) -> tuple[Formula, dict[str, str]]:
 
 def coded(labels: Sequence[str]) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     """The levels in natural order, and each row's index among them."""
-    levels = natural_order(labels)
-    index = {level: i for i, level in enumerate(levels)}
-    return levels, np.array([index[label] for label in labels])
+    spellings: dict[str, str] = {}  # é is one letter, whether it is stored as one character or as two
+    level_of = {
+        label: spellings.setdefault(normalize("NFC", label), label) for label in dict.fromkeys(labels)
+    }
+    index = {level: i for i, level in enumerate(natural_order(spellings.values()))}
+    return tuple(index), np.array([index[level_of[label]] for label in labels])
+
+
+def remarks(column: str, labels: Sequence[str]) -> list[str]:
+    """Notes on levels that may be one level, typed in two ways."""
+    alike = defaultdict(list)
+    for level in coded(labels)[0]:
+        alike[re.sub(r"\s+|\.0*$", "", folded(level))].append(quoted(level))
+    return [
+        f"{spoken(names)} are different levels of {quoted(column)}. If they are one, spell them alike."
+        for names in alike.values()
+        if names[1:]
+    ]
 
 
 def refuse_short_levels(problem: Problem) -> None:

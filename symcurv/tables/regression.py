@@ -125,7 +125,8 @@ def read_regression(
         responses = (Numbers(values[name], name) for name in left.names)
         summaries.refuse_unlabelled_total(inputs, responses, int(rows[-1]))
     problem.skipped_rows = tuple(cells.rows[~kept].tolist())
-    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed))
+    alike = (note for name, column in labels.items() for note in levels.remarks(name, column.tolist()))
+    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed), *alike)
     return Regression(
         problem=problem,
         left=texts[0],

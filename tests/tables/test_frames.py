@@ -51,6 +51,13 @@ def test_options_are_those_of_a_problem():
     assert "letter case" in problem.notes[0]
 
 
+def test_levels_that_are_nearly_alike_get_a_note(read):
+    levels = ["caf\u00e9", "cafe\u0301", "wet", "WET", "wet.", "dry"]
+    data = read("g,x,y\n" + "".join(f"{level},1,2\n" for level in levels), "y ~ a[g]*x")
+    assert data.problem.parameters == ("a[WET]", "a[caf\u00e9]", "a[dry]", "a[wet]", "a[wet.]")
+    assert [note.split(" are ")[0] for note in data.notes] == ["'WET', 'wet' and 'wet.'"]
+
+
 def test_levels_stay_text(read):
     levels = ["none", "Na", "01", "1", "1.0", "a,b", "2024-03-01", "x*2"]
     content = "my group,x,y\n" + "".join(f'"{level}",1,2\n' for level in levels)
