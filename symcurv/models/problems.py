@@ -114,6 +114,8 @@ class Problem(Landscape):
         """
         from symcurv.tables import read_regression  # it builds on this module
 
+        if "by" in options:
+            raise InputError("a Problem is one fit; write a[column] for each parameter, or use fit_many")
         return read_regression(data, formula, **options).problem
 
     @property

@@ -208,6 +208,7 @@ def _kept(sigma: object, kept: NDArray[np.bool_]) -> object:
         return sigma
     if len(given) != len(kept):
         raise InputError(f"sigma has {len(given):,} values, but the table has {len(kept):,} rows")
+    Numbers.measured(np.where(kept, given.T, 1).T, "sigma").check()  # now, while its rows are the table's
     return given[kept]
 
 

@@ -51,6 +51,13 @@ def test_options_are_those_of_a_problem():
     assert "letter case" in problem.notes[0]
 
 
+def test_bad_options_are_refused():
+    with pytest.raises(InputError, match="one fit"):
+        Problem.from_formula("y ~ a*x", COLUMNS, by="g")
+    with pytest.raises(InputError, match=r"sigma\[3\]"):
+        Problem.from_formula("y ~ a*x", COLUMNS, sigma=[1, np.nan, 1, np.nan, 1])
+
+
 def test_levels_that_are_nearly_alike_get_a_note(read):
     levels = ["caf\u00e9", "cafe\u0301", "wet", "WET", "wet.", "dry"]
     data = read("g,x,y\n" + "".join(f"{level},1,2\n" for level in levels), "y ~ a[g]*x")

@@ -53,6 +53,7 @@ class _LevelSearch:
         self._row_places = dict(zip(self._places, self._model.row_places(self._x), strict=True))
         self._fixed = np.array([*map(float, self._model.fixed.values())])
         self._margin = -TIED if is_guided else TIED
+        self._sweeps = TRIAL_SWEEPS if options.max_sweeps is None else min(options.max_sweeps, TRIAL_SWEEPS)
         self._size = len(problem.parameters)
         self._searching: dict[str, Any] = {"restarts": options.restarts, "seed": options.seed}
         self._free = [stem for stem, at in self._places.items() if at.min() < self._size]
@@ -113,7 +114,7 @@ class _LevelSearch:
             [y[rows] for rows in sets],
             starts,
             sigma=None if sigma is None else [sigma.floats[rows] for rows in sets],
-            max_sweeps=TRIAL_SWEEPS,
+            max_sweeps=self._sweeps,
             **self._problem_options(stems),
             **(self._searching if starts is None else {"restarts": 0}),
         )
@@ -139,7 +140,7 @@ class _LevelSearch:
         return point[: self._size] if box is None else box.clip(point[: self._size])
 
     def _descended(self, start: Floats) -> tuple[Floats, float]:
-        options = replace(self._options, method="auto", max_sweeps=TRIAL_SWEEPS)
+        options = replace(self._options, method="auto", max_sweeps=self._sweeps)
         method = method_for(self._problem, options)(Ensemble(self._problem), options)
         loop.run(method, descents := Descents.at(start[None], None), np.zeros(1, int))
         return descents.theta[0], float(np.nan_to_num(descents.loss[0], nan=np.inf))
