@@ -45,7 +45,7 @@ def rows() -> Iterator[Row]:
 
 def _summary(outcomes: Any) -> str:
     seconds, *rates = outcomes.mean(axis=0)
-    shares = (f"{rate:.0%} {word}" for rate, word in zip(rates, ("solved", "conventional"), strict=False))
+    shares = (f"{rate:.1%} {word}" for rate, word in zip(rates, ("solved", "conventional"), strict=False))
     return ", ".join([*shares, duration(seconds)])
 
 
