@@ -38,7 +38,7 @@ class Shape(NamedTuple):
     slopes: Staged  # the columns, and then their derivatives by each parameter
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """A shape, which like terms share, under this term's own parameters."""
 
     shape: Shape
@@ -121,7 +121,7 @@ class Terms:
         return parts if node.is_Mul else [node]
 
     @cached_property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[Summand]:
         """A wave with a phase is two columns with none: a sin(u + p) = a cos p sin u + a sin p cos u."""
         parts = self._parts(self._tree)
         columns: dict[tuple[int, ...], list[Expr]] = {}
@@ -131,12 +131,12 @@ class Terms:
             known = columns.setdefault(own := self._parameters(*pair), [])
             phases.setdefault(own, []).extend([(len(known), wave)] if wave else [])
             known += pair
-        terms: list[Term] = []
+        terms: list[Summand] = []
         for like in self._alike([(sympy.Tuple(*trees), own) for own, trees in columns.items()]):
             trees, derivative = columns[like[0]], self.derivation.derivative
             slopes = [derivative(tree, symbol) for symbol in self._symbols(like[0]) for tree in trees]
             shape = Shape(like[0], len(trees), *map(self.derivation.stage, (trees, trees + slopes)))
-            terms += [Term(shape, own, tuple(phases[tuple(sorted(own))])) for own in like]
+            terms += [Summand(shape, own, tuple(phases[tuple(sorted(own))])) for own in like]
         return terms
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 
 from symcurv.models import Landscape, Problem
 from symcurv.models.bounds import Bounds
-from symcurv.models.terms import Term, Terms, terms_of
+from symcurv.models.terms import Summand, Terms, terms_of
 from symcurv.solvers.starts.equivalents import preferred, with_amplitudes
 from symcurv.solvers.starts.grids import Grid, Grids, span, whitening
 from symcurv.solvers.steps.batches import Each
@@ -35,7 +35,7 @@ SEATS = 3  # tried for a term that is seated again
 class Seating(NamedTuple):
     """Some terms, with their amplitudes at their best."""
 
-    terms: list[Term]
+    terms: list[Summand]
     theta: Floats
     misfit: float  # |r|²
     residual: Floats
@@ -75,7 +75,7 @@ class Scan:
         is_settled = self._spare >= FEWEST_SPARE_ROWS and not failures and self._is_noise(seating)
         return self._completed(np.array([*map(self._with_phases, (seating, found[0]))]), given), is_settled
 
-    def _seated(self, terms: list[Term], theta: Floats) -> Seating:
+    def _seated(self, terms: list[Summand], theta: Floats) -> Seating:
         rows, shapes = len(self._y), dict.fromkeys(term.shape for term in terms)
         terms = [term for shape in shapes for term in terms if term.shape == shape]
         places = [np.array([term.parameters for term in terms if term.shape == shape]) for shape in shapes]
@@ -112,7 +112,7 @@ class Scan:
             )
         return seating
 
-    def _grid(self, term: Term, held: Floats) -> Grid:
+    def _grid(self, term: Summand, held: Floats) -> Grid:
         """Over those of the term's parameters for which `held` is NaN."""
         own = list(term.parameters)
         ends = (np.where(np.isnan(held[own]), end[own], held[own]) for end in (self._lower, self._upper))
@@ -135,7 +135,7 @@ class Scan:
             overlaps = grid.columns @ grid.columns[seat].T
             gain[(overlaps**2).sum(axis=(1, 2)) >= (overlaps[seat] ** 2).sum() / 2] = -1
 
-    def _promises(self, grid: Grid, term: Term, seating: Seating) -> Floats:
+    def _promises(self, grid: Grid, term: Summand, seating: Seating) -> Floats:
         """Seats that only the grid's coarseness may keep from the lead are judged with room to move."""
         gains = _gains(grid.columns, seating.basis, seating.residual)
         close = gains.argsort()[-MOST_CLOSE:]
@@ -153,12 +153,12 @@ class Scan:
         gain = shares @ shares + max(each.max(initial=0) for each in gains)
         return bool(gain * self._spare <= NOISE * (seating.misfit - gain) or seating.misfit < 1e-16)
 
-    def _by_use(self, seating: Seating) -> list[Term]:
+    def _by_use(self, seating: Seating) -> list[Summand]:
         """First come those that fit noise, and pairs that cancel, as when two peaks are taken for a dip."""
         firsts = np.cumsum([0, *(term.shape.count for term in seating.terms[:-1])])
         return [seating.terms[i] for i in np.add.reduceat(seating.uses, firsts).argsort()]
 
-    def _reseated(self, seating: Seating, term: Term) -> Seating | None:
+    def _reseated(self, seating: Seating, term: Summand) -> Seating | None:
         rest = self._relaxed(self._seated([t for t in seating.terms if t != term], seating.theta))
         for _, other in zip(range(SEATS), self._additions(rest, seating.theta * np.nan), strict=False):
             if other.misfit < seating.misfit * (1 - 1 / len(self._y)):
