@@ -9,7 +9,7 @@ import numpy as np
 from symcurv.errors import InputError
 from symcurv.models import Model, Problem
 from symcurv.models.groups import GroupedModel
-from symcurv.solvers.many.batch import Setting
+from symcurv.solvers.many.batch import SharedSetup
 from symcurv.solvers.many.fits import Fits
 from symcurv.solvers.many.reading import Collection
 from symcurv.solvers.many.results import Results
@@ -51,7 +51,7 @@ def fit_many(
     starts = starts_for(start, example, data.count)
     most_sets = SEARCHED_SETS if checked.restarts or starts.has_guesses else BATCH_SETS
     batches = partial(data.batches, BATCH_ROWS, most_sets, may_pad=example.is_sum_of_squares)
-    results = Results(Setting(problem_of, example, checked), kind, data, starts, batches)
+    results = Results(SharedSetup(problem_of, example, checked), kind, data, starts, batches)
     results.fill(workers)
     return Fits(example.parameters, results.theta, results.stderr, results.loss, results.stop, results.fit)
 

@@ -13,14 +13,14 @@ SAMPLED = 8  # entries that show a list's shape, so that a few bad ones do not h
 
 
 @dataclass(frozen=True)
-class Argument:
+class PerSetArgument:
     """`argument[i]` is what the user gave for set i."""
 
     values: Any
     is_shared: bool = True
 
     @classmethod
-    def for_each(cls, values: Any, name: str, count: int) -> "Argument":
+    def for_each(cls, values: Any, name: str, count: int) -> "PerSetArgument":
         if len(values) != count:
             raise InputError(f"ys holds {count:,} data sets, but {name} has entries for {len(values):,}")
         return cls(_by_position(values), False)

@@ -20,7 +20,7 @@ from symcurv.solvers.stops import Floats
 from symcurv.solvers.traces import History
 
 
-class Setting(NamedTuple):
+class SharedSetup(NamedTuple):
     """What all batches share."""
 
     problem_of: Callable[..., Problem]  # from x, y and sigma
@@ -37,7 +37,7 @@ class Fitted(NamedTuple):
 
 
 def fit_batch(
-    setting: Setting,
+    setting: SharedSetup,
     on_finish: OnFinish,
     kind: type[Method],
     sets: Indices,

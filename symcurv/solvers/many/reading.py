@@ -13,7 +13,7 @@ from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.models import Model
 from symcurv.models.names import labels_of
-from symcurv.solvers.many.arguments import Argument, depth, is_column, is_plain, length
+from symcurv.solvers.many.arguments import PerSetArgument, depth, is_column, is_plain, length
 from symcurv.solvers.many.data_sets import Padded
 from symcurv.solvers.stops import Floats
 
@@ -28,39 +28,39 @@ class Collection:
         if depth(ys) < 2 or not length(ys) or isinstance(ys, Mapping):
             raise InputError(f"ys must hold one data set in each row, and at least one; got {quoted(ys)}")
         self._model, self.count = model, len(ys)
-        self._ys = Argument.for_each(ys, "ys", self.count)
+        self._ys = PerSetArgument.for_each(ys, "ys", self.count)
         self._lengths = _lengths(self._ys.values)
         self._x, self._sigma = self._read_x(x), self._read_sigma(sigma)
 
-    def _read_x(self, x: Any) -> Argument:
+    def _read_x(self, x: Any) -> PerSetArgument:
         inputs = self._model.inputs
         is_table = isinstance(x, Mapping) or not set(inputs).isdisjoint(map(str, labels_of(x) or ()))
         is_single = len(inputs) == 1 and not (is_column(x) and self._lengths.max() > 1)
         if is_table or depth(x) <= (1 if is_single else 2):
             return self._shared(self._model.read_inputs(x), "x")
-        return Argument.for_each(x, "x", self.count)
+        return PerSetArgument.for_each(x, "x", self.count)
 
-    def _read_sigma(self, sigma: Any) -> Argument:
+    def _read_sigma(self, sigma: Any) -> PerSetArgument:
         if sigma is None:
-            return Argument(None)
+            return PerSetArgument(None)
         outputs = self._model.outputs
         # A column as long as ys may have been meant as a number for each set.
         is_flat = outputs == 1 and not (is_column(sigma) and len(sigma) != self.count)
         if depth(sigma) > (1 if is_flat else 2):
-            return Argument.for_each(sigma, "sigma", self.count)
+            return PerSetArgument.for_each(sigma, "sigma", self.count)
         numbers = Numbers.measured(sigma, "sigma")
         if not (numbers.floats > 0).all():
             raise InputError(f"sigma must be positive; got {quoted(sigma)}")
         if numbers.shape and numbers.floats.size != len(numbers) * outputs:
             raise InputError(f"sigma must have a column for each output; got the shape {numbers.shape}")
-        return self._shared(numbers, "sigma") if numbers.shape else Argument(numbers)
+        return self._shared(numbers, "sigma") if numbers.shape else PerSetArgument(numbers)
 
-    def _shared(self, numbers: Numbers, name: str) -> Argument:
+    def _shared(self, numbers: Numbers, name: str) -> PerSetArgument:
         if not (self._lengths == len(numbers)).any():
             raise InputError(
                 f"{name} has {len(numbers):,} rows, but a row of ys has {self._lengths.max():,} values"
             )
-        return Argument(numbers)
+        return PerSetArgument(numbers)
 
     def __getitem__(self, index: int) -> tuple[Any, Any, Any]:
         """One set's x, y and sigma, as `Problem` takes them."""

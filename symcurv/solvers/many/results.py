@@ -11,7 +11,7 @@ from symcurv.errors import InputError
 from symcurv.models import Evaluator, Landscape
 from symcurv.solvers.api import fit
 from symcurv.solvers.descents import Descents
-from symcurv.solvers.many.batch import Fitted, Setting, fit_batch
+from symcurv.solvers.many.batch import Fitted, SharedSetup, fit_batch
 from symcurv.solvers.many.reading import Collection, Indices
 from symcurv.solvers.many.starts import Starts
 from symcurv.solvers.parallel import Task, Workers
@@ -28,7 +28,7 @@ class Results:
 
     def __init__(
         self,
-        setting: Setting,
+        setting: SharedSetup,
         kind: type[Method],
         data: Collection,
         starts: Starts,

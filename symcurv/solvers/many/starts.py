@@ -11,7 +11,7 @@ from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError
 from symcurv.models import Landscape
 from symcurv.models.names import labels_of
-from symcurv.solvers.many.arguments import Argument, depth, is_plain, length
+from symcurv.solvers.many.arguments import PerSetArgument, depth, is_plain, length
 from symcurv.solvers.starts.reading import inside, open_start
 from symcurv.solvers.stops import Floats
 
@@ -37,7 +37,7 @@ def starts_for(start: Any, example: Landscape, count: int) -> Starts:
         return SharedStart(example, start)
     if labels is not None:
         return StartsByName(example, {label: start[label] for label in labels}, count)
-    return StartsByRow(example, Argument.for_each(start, "start", count))
+    return StartsByRow(example, PerSetArgument.for_each(start, "start", count))
 
 
 class SharedStart(Starts):
@@ -53,7 +53,7 @@ class SharedStart(Starts):
 
 
 class StartsByRow(Starts):
-    def __init__(self, example: Landscape, rows: Argument) -> None:
+    def __init__(self, example: Landscape, rows: PerSetArgument) -> None:
         self._example, self._rows = example, rows
         size, is_array = len(example.parameters), is_plain(rows.values)
         self.has_guesses = not is_array and any(length(row) < size for row in rows.values)
@@ -80,7 +80,7 @@ class StartsByName(Starts):
 
     def __init__(self, example: Landscape, given: Mapping[Any, Any], count: int) -> None:
         self._arguments = {
-            name: Argument.for_each(value, "start", count) if depth(value) else Argument(value)
+            name: PerSetArgument.for_each(value, "start", count) if depth(value) else PerSetArgument(value)
             for name, value in given.items()
         }
         self._parameters, self.has_guesses = example.parameters, len(given) < len(example.parameters)
