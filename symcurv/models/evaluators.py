@@ -223,6 +223,18 @@ class SummedLoss(Evaluator):
         hessian, loss, gradient = self.summed(term, theta)
         return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)
 
+    def reweighted(self, theta: Array) -> tuple[Any, Array, Array]:
+        """`derivatives` in float64, with Σ w/(f - y) ∇f∇fᵀ + μI for the Hessian."""
+
+        def term(block: RowBlock, theta: Array) -> Parts:
+            expansion, loss, w, c = self._expand(block, theta, 1)
+            secant = w / (expansion.values - block.y)
+            weights = np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
+            return expansion.hessian(None, weights), loss, expansion.pull(w)
+
+        hessian, loss, gradient = self.summed(term, theta)
+        return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)
+
     def hvp(self, theta: Array, v: Array) -> Array:
         def term(block: RowBlock, theta: Array, v: Array) -> Parts:
             expansion, _, w, c = self.expand(block, theta, 2)

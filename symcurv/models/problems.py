@@ -145,10 +145,11 @@ class Problem(Landscape):
     def with_y(self, y: object) -> "Problem":
         return self._like(self.model, self.x, y, self.sigma, self.weight_decay)
 
-    def as_squares(self, sigma: Array | None = None) -> "Problem":
-        """Least squares on the same data, perhaps with another sigma, which is not checked."""
+    def as_squares(self, y: Array | None = None, sigma: Array | None = None) -> "Problem":
+        """Least squares at the same x, perhaps with another y and sigma, which are not checked."""
         other = copy(self)
         other._evaluators = {}
+        other.y = self.y if y is None else Numbers(y.reshape(self._shape), "y")
         other.sigma = self.sigma if sigma is None else Numbers(sigma.reshape(self._shape), "sigma")
         other.loss_function, other.is_sum_of_squares = read_loss("squares"), True
         return other

@@ -17,7 +17,7 @@ from symcurv.solvers.parallel import Progress, Workers
 from symcurv.solvers.result import Fit
 from symcurv.solvers.rule import Method
 from symcurv.solvers.starts.reading import open_start, read_start, read_starts
-from symcurv.solvers.starts.restarts import solve
+from symcurv.solvers.starts.squares_first import solve
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats, Stop
 from symcurv.solvers.traces import History

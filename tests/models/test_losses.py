@@ -5,10 +5,10 @@ import pytest
 import sympy
 
 import symcurv as sc
-from symcurv.models.losses import Loss
+from symcurv.models.losses import read_loss
 
 X, Y, SIGMA = [0.5, 1, 2], [2.1, 1.2, 0.4], [0.5, 1, 2]
-LOSSES = ["(f - y)^2/2", "log(1 + (f - y)^2)/2", "f - y*log(f)", "f*y"]
+LOSSES = ["(f - y)^2/2", "log(1 + (f - y)^2)/2", "f - y*log(f)", "f*y", "soft_l1", "cauchy"]
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -16,7 +16,7 @@ LOSSES = ["(f - y)^2/2", "log(1 + (f - y)^2)/2", "f - y*log(f)", "f*y"]
 @pytest.mark.parametrize("sigma", [None, SIGMA])
 def test_a_loss_gives_the_derivatives_of_its_sum(loss, model, sigma):
     problem = sc.Problem(model, X, Y, sigma, weight_decay=0.5, loss=loss)
-    cost, (f, y) = Loss(loss).formula.expression, sympy.symbols("f y")
+    cost, (f, y) = read_loss(loss).formula.expression, sympy.symbols("f y")
     rows = [map(sympy.nsimplify, row) for row in zip(X, Y, sigma or [1, 1, 1], strict=True)]
     terms = [cost.subs({f: model.expression.subs(model.inputs[0], x) / s, y: t / s}) for x, t, s in rows]
     total = sum(terms) + sum(name**2 for name in sympy.symbols(model.parameters)) / 4

@@ -16,14 +16,14 @@ import numpy as np
 from symcurv.models import Evaluator, Problem
 from symcurv.models.structure import linear_parameters
 from symcurv.solvers.inference.errors import Uncertainty
-from symcurv.solvers.steps import bounds, qr
+from symcurv.solvers.steps import qr
 from symcurv.solvers.steps.batches import Each, branch, chosen, merged
 from symcurv.solvers.steps.ensemble import ANY_MEMBER, Ensemble
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
-from symcurv.solvers.steps.quadratic import Quadratic, of_blurred_hessian, of_least_squares
+from symcurv.solvers.steps.one_pass import OnePass
+from symcurv.solvers.steps.quadratic import Quadratic, of_least_squares
 from symcurv.solvers.steps.scaling import Scaling
-from symcurv.solvers.steps.state import Approximation, Iterate
 from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.stops import Floats
 
@@ -175,30 +175,16 @@ def _loss_and_gradient(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
     return loss, gradient.T
 
 
-def _derivatives(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats, Floats]:
-    loss, gradient, hessian = ev.derivatives(theta)
-    return loss, gradient.T, hessian.T
+class Holding(OnePass):
+    """Each member holds its own parameter."""
 
+    def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
+        own, pressed = np.arange(len(theta))[:, None] == member // 2, super().held(theta, member, gradient)
+        return own if pressed is None else own | pressed
 
-class Holding(Approximation):
-    """Newton's model, in which each member holds its own parameter."""
-
-    def at(
-        self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
-    ) -> tuple[Each, Iterate]:
-        ensemble = self.ensemble
-        loss, gradient, hessian = ensemble.apply(_derivatives, theta, member)
-        loss, held = np.where(np.isfinite(loss), loss, np.inf), np.arange(len(theta))[:, None] == member // 2
-        if (box := ensemble.landscape.bounds) is not None:
-            held |= bounds.held(box, theta, gradient)
-        scale = np.maximum(abs(theta), floor) * ~held
-        curvature = finite(hessian * scale * scale[:, None]).clip(-1e300, 1e300)
-        model = of_blurred_hessian(finite(gradient * scale), curvature, UNDERFLOW).holding(held)
-        if ensemble.landscape.is_sum_of_squares:
-            is_kept = model.is_resolved | (loss == np.inf)
-            model = branch(is_kept, lambda model, *_: model, self._gauss_newton, model, theta, member, scale)
-        noise, follow = ensemble.least_fall(loss, member), np.empty((0, *theta.shape))
-        return loss, Iterate(theta, loss, noise, 0 * noise, gradient, scale, follow, theta[:0], model)
+    def checked(self, model: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
+        is_kept = model.is_resolved | (not self.ensemble.landscape.is_sum_of_squares)
+        return branch(is_kept, lambda model, *_: model, self._gauss_newton, model, theta, member, scale)
 
     def _gauss_newton(self, _: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
         """Far out in a valley, J still has the digits that the Hessian has lost."""

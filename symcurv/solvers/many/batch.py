@@ -15,7 +15,7 @@ from symcurv.solvers.many.starts import UNUSABLE
 from symcurv.solvers.methods.registry import for_rows
 from symcurv.solvers.options import Options
 from symcurv.solvers.rule import Method
-from symcurv.solvers.starts.restarts import solve
+from symcurv.solvers.starts.squares_first import solve
 from symcurv.solvers.stops import Floats
 from symcurv.solvers.traces import History
 

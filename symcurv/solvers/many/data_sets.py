@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.models import Evaluator, Problem
 from symcurv.models.evaluators import RowBlock
 from symcurv.solvers.steps.batches import Each
-from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.steps.ensemble import Ensemble, Weighing
 from symcurv.solvers.stops import Floats
 
 
@@ -57,6 +58,11 @@ class DataSets(Ensemble):
         other = copy(self)
         other._sets = self._sets[members]
         return other
+
+    def as_squares(self, weigh: Weighing) -> Ensemble:
+        y, sigma = weigh(self._data.y, self._data.sigma)
+        data = self._data._replace(y=y, sigma=sigma)
+        return DataSets(partial(self._problem_of, loss="squares"), data).of(self._sets)
 
     def evaluator(self, members: Each) -> Evaluator:
         sets = self._sets[members]

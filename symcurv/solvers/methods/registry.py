@@ -2,7 +2,7 @@
 
 from symcurv.errors import InputError, quoted
 from symcurv.limits import DENSE_SIZE, SPECTRUM_SIZE
-from symcurv.models import Landscape
+from symcurv.models import Landscape, Problem
 from symcurv.solvers.groups import arrow
 from symcurv.solvers.groups.method import ArrowAuto
 from symcurv.solvers.methods.auto import Auto
@@ -19,6 +19,7 @@ from symcurv.solvers.networks.split import width
 from symcurv.solvers.networks.training import NetworkAuto
 from symcurv.solvers.options import Options
 from symcurv.solvers.rule import Method
+from symcurv.solvers.starts.squares_first import SquaresFirst
 from symcurv.solvers.starts.subsample import MANY_ROWS, SubsampledAuto
 
 LARGEST_DENSE_AUTO = 2_000  # parameters. A dense sweep then takes seconds, and a few hundred MiB.
@@ -76,6 +77,8 @@ def _auto_for(landscape: Landscape) -> type[Method]:
         return TrustLanczos
     if width(landscape) > 1 and landscape.bounds is None:
         return NetworkAuto
+    if isinstance(landscape, Problem) and not landscape.is_sum_of_squares:
+        return SquaresFirst
     return for_rows(Auto, landscape)
 
 

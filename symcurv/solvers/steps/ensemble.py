@@ -17,6 +17,8 @@ from symcurv.solvers.stops import Floats
 ANY_MEMBER = np.intp(0)
 GROUP_SIZE = 3 * 2**16  # numbers in the Jacobians of members evaluated together, which stay in the cache
 
+Weighing = Callable[[Floats, Floats | None], tuple[Floats, Floats]]  # each array has a data set to a row
+
 
 class Ensemble:
     """Every member has the same landscape. `ev`, with its own weight decay, may replace its evaluator."""
@@ -35,6 +37,12 @@ class Ensemble:
     def of(self, members: Each) -> "Ensemble":
         """The ensemble whose i-th member has the landscape of members[i]."""
         return self
+
+    def as_squares(self, weigh: Weighing) -> "Ensemble":
+        """Least squares on the same data, with what `weigh` makes of y and sigma."""
+        assert isinstance(problem := self.landscape, Problem)
+        sigma = None if problem.sigma is None else problem.sigma.floats[None]
+        return Ensemble(problem.as_squares(*weigh(problem.y.floats[None], sigma)))
 
     def evaluator(self, members: Each) -> Evaluator:
         return self._ev

@@ -73,6 +73,7 @@ class Approximation(ABC):
     searched: Any = slice(None)
     projected: Any = slice(0)
     has_cheap_model = False
+    stays_thorough = False  # where E may be 0 or less, its relative fall cannot say when to change back
 
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble = ensemble

@@ -98,6 +98,8 @@ class TrustRegion:
                 self._bounds, here.theta, searched, here.scale, here.model, step, fall
             )
         wants_thorough = fall < self.slow * here.loss if self.approximation.has_cheap_model else ~no
+        if self.approximation.stays_thorough:
+            wants_thorough = is_thorough | (fall < self.slow * abs(here.loss))
         plan, has_moved = Plan(step, length(step), fall, no, wants_thorough), is_taken & (last.length > 0)
         is_spent = not_(fall > here.noise) | (last.is_unseen & not_(is_taken))
         if some(plan.length < EPSILON):
