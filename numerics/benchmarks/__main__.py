@@ -13,6 +13,7 @@ SECTIONS = [
     "derivatives",
     "fitting",
     "searching",
+    "inference",
     "batches",
     "networks",
     "descent",

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from symcurv.cli.assignments import read_ranges, read_values
 from symcurv.cli.fit_by import fit_by
-from symcurv.errors import InputError
+from symcurv.errors import InputError, quoted
 from symcurv.files import check_output, write_whole
 
 if TYPE_CHECKING:
@@ -35,7 +35,16 @@ def fit(
     fix: Annotated[list[str] | None, Option(metavar="c=0", help="Hold parameters at these values.")] = None,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Fit each level of this column apart.")] = None,
     sigma: Annotated[
-        str | None, Option(metavar="COLUMN", help="The left side's standard deviations.")
+        str | None, Option(metavar="COLUMN", help="Each row's noise; relative, unless --absolute-sigma.")
+    ] = None,
+    absolute_sigma: Annotated[
+        bool, Option("--absolute-sigma", help="Trust sigma: do not scale the errors to the residuals.")
+    ] = False,
+    loss: Annotated[
+        str, Option(metavar="NAME", help="squares, soft_l1, cauchy, poisson, or a formula in f and y.")
+    ] = "squares",
+    derive: Annotated[
+        list[str] | None, Option(metavar="half=log(2)/k", help="Also report a formula of the parameters.")
     ] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the fit: .png, .svg or .pdf.")] = None,
     certificate: Annotated[Path | None, Option(metavar="FILE", help="Save the proof, for `check`.")] = None,
@@ -64,9 +73,12 @@ def fit(
         raise InputError(f"--timeout must be positive; got {timeout:g}")
     if by is not None and (plot or certificate):
         raise InputError("--plot and --certificate hold one fit, so they cannot go with --by")
+    if by is not None and derive:
+        raise InputError("--derive cannot go with --by; give each level its parameters, as in k[state]")
     _check_outputs(file, plot, certificate)
     theta = read_values("--start", start)
     settings: dict[str, Any] = {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
+    settings |= {"loss": loss, "absolute_sigma": absolute_sigma}
     with terminal.progress(f"Reading {file.name}"):
         data = read_regression(file, formula, sigma, decimal, theta or (), by=by, **settings)
     options = {"method": method, "restarts": restarts, "seed": seed}
@@ -74,21 +86,22 @@ def fit(
         return fit_by(
             data, by, theta, options, partial(_certify, timeout=timeout) if certify else None, as_json
         )
+    quantities = _read_quantities(derive or [], data.problem.parameters)
     result = _descend(data, theta, **options)
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
-        terminal.console().print(*fit_summary.fit_for_terminal(data, result), sep="\n")
+        terminal.console().print(*fit_summary.fit_for_terminal(data, result, quantities), sep="\n")
     proof = _certify(data, result, timeout) if certify else None
     if certificate and proof:
         write_whole(certificate, proof.to_json())
     if as_json:
-        print(json.dumps(fit_summary.as_json(data, result, proof), indent=2, allow_nan=False))
+        print(json.dumps(fit_summary.as_json(data, result, proof, quantities), indent=2, allow_nan=False))
     else:
         terminal.console().print(fit_summary.verdict_for_terminal(proof))
     if plot:
         from symcurv.reports import fit_figure, plots
 
         with terminal.progress("Drawing"), plots.default_style():
-            plots.save(fit_figure.draw(data, result, proof), plot)
+            plots.save(fit_figure.draw_with_verdict(result, f"{data.left} ~ {data.right}", proof), plot)
 
 
 def _check_outputs(source: Path, plot: Path | None, certificate: Path | None) -> None:
@@ -100,6 +113,22 @@ def _check_outputs(source: Path, plot: Path | None, certificate: Path | None) ->
         format_of(plot)
     if certificate:
         check_output(certificate, {"the data file": source, "the --plot file": plot})
+
+
+def _read_quantities(options: list[str], parameters: tuple[str, ...]) -> dict[str, str]:
+    """Formulas by name, checked before the fit. One with no name is its own."""
+    from symcurv.solvers.inference.bands import read_quantity
+    from symcurv.tables import split_outside_names
+
+    quantities = {}
+    for option in options:
+        parts = split_outside_names(option, "=")
+        name, formula = parts if len(parts) == 2 else (option, option)
+        if name in quantities or name in parameters:
+            raise InputError(f"--derive: the name {quoted(name)} is taken")
+        read_quantity(formula, parameters)
+        quantities[name] = formula
+    return quantities
 
 
 def _descend(data: Regression, start: dict[str, Any] | None, **options: Any) -> Fit:

@@ -227,7 +227,7 @@ class SummedLoss(Evaluator):
         """`derivatives` in float64, with Σ w/(f - y) ∇f∇fᵀ + μI for the Hessian."""
 
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, loss, w, c = self._expand(block, theta, 1)
+            expansion, loss, w, c = self.expand(block, theta, 1)
             secant = w / (expansion.values - block.y)
             weights = np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
             return expansion.hessian(None, weights), loss, expansion.pull(w)

@@ -94,6 +94,7 @@ class Landscape(CheckedDerivatives):
     arithmetic = FLOAT64
     is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
     has_decay = False
+    is_network = False  # its results are put in the papers' words
     bounds: Bounds | None = None
     groups: dict[str, Array] | None = None  # each row's level, for each column that parameters vary with
 

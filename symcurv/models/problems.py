@@ -20,6 +20,7 @@ from symcurv.models.losses import Squares, read_loss
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
+from symcurv.models.networks import Network, TiedNetwork
 
 BLOCK_SIZE = 2**16  # numbers in the temporaries of one block of rows
 FEWEST_BLOCK_ROWS = 1024  # below this, matrix products lose speed
@@ -61,6 +62,7 @@ class Problem(Landscape):
     """
 
     skipped_rows: tuple[int, ...] = ()  # those that `from_formula` left out for a missing value
+    response = "y"  # the left side of that formula
     notes: tuple[str, ...] = ()  # on how it read the data
 
     def __init__(
@@ -78,7 +80,7 @@ class Problem(Landscape):
         if not isinstance(model, Model):
             raise InputError(f"the model must be a Model, MLP or ProductUnits; got {type(model).__name__}")
         super().__init__(model.parameters)
-        self.model = model
+        self.model, self.is_network = model, isinstance(model, Network | TiedNetwork)
         self.x = model.read_inputs(x)
         self.rows = len(self.x)
         if isinstance(model, System) and len(model.formulas) != self.rows:

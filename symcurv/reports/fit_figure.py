@@ -1,54 +1,158 @@
-"""The figure of a fit: the data and the curve, the residuals, and the Hessian's spectrum."""
+"""The figure of a fit: the data with the curve and its band, the residuals, and the Hessian's spectrum."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from flint import arb, arb_mat
 
-from symcurv.arithmetic import FLOAT64, Array, Balls
+from symcurv.arithmetic import FLOAT64, Array, Numbers
+from symcurv.models import Problem
+from symcurv.models.groups import GroupedModel
 from symcurv.reports import plots
-from symcurv.spectra import enclose
+from symcurv.reports.fit_spectrum import draw_spectrum
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from symcurv.certificates import Certificate
-    from symcurv.models import Problem
     from symcurv.solvers import Fit
-    from symcurv.tables import Regression
 
 _POINTS_DRAWN = 5_000
-_ENCLOSED_ROWS = 50_000  # above this, a pass in ball arithmetic is too long to wait for a picture
-_BITS = 320
+_CURVE_POINTS = 500
 _LOG_AXIS_RATIO = 300
+_MOST_PANELS = 6  # of residuals along an input
+_MOST_BANDED = 500  # parameters. Beyond this, the covariance takes too long for a picture.
 
 
-def draw(data: Regression, fit: Fit, proof: Certificate | None) -> Figure:
-    """With one input, the first two panels run along it. With several, along the fitted values."""
-    problem, inputs = data.problem, data.problem.model.inputs
-    extra = len(inputs) if 1 < len(inputs) <= 6 else 0
-    canvas, (top, residual, spectrum, *others) = plots.figure(1 + -(-extra // 3), 3, panel=(4.4, 3.7))
-    shown = np.sort(np.random.default_rng(0).permutation(problem.rows)[:_POINTS_DRAWN])
-    x, y = problem.x.floats[shown], problem.y.floats[shown]
-    sigma = None if problem.sigma is None else problem.sigma.floats[shown]
-    with FLOAT64.working():
-        fitted = problem.model(x, fit.theta)
-        along, label = (x[:, 0], inputs[0]) if len(inputs) == 1 else (fitted, f"fitted {data.left}")
-        _data(top, data, fit, along, y, sigma, label)
-        misfit = (y - fitted) / (1 if sigma is None else sigma)
-        for axes, values, name in zip(
-            [residual, *others], [along, *x.T[:extra]], [label, *inputs], strict=False
-        ):
-            _residuals(axes, values, misfit, name, weighted=sigma is not None)
-    for axes in others[extra:]:
-        axes.remove()
-    _spectrum(spectrum, problem, fit, proof)
-    outcome = ", ".join([fit.stop, proof.verdict if proof else "not certified"]).replace("_", " ")
-    canvas.suptitle(f"{_label(f'{data.left} ~ {data.right}', 100)}    ({outcome})")
+class _Series(NamedTuple):
+    """The drawn rows of one group and one output."""
+
+    name: str
+    rows: Array
+    output: int
+    colour: str
+
+
+def drawn(fit: Fit, path: str | Path | None) -> Figure:
+    """The data and the residuals, saved if there is a path."""
+    with plots.default_style():
+        canvas, _ = _Picture(fit).draw(0)
+        if path is not None:
+            plots.save(canvas, Path(path))
     return canvas
+
+
+def draw_with_verdict(fit: Fit, formula: str, proof: Certificate | None) -> Figure:
+    picture = _Picture(fit)
+    canvas, (spectrum,) = picture.draw(1)
+    draw_spectrum(spectrum, picture.problem, fit, proof)
+    outcome = ", ".join([fit.stop, proof.verdict if proof else "not certified"]).replace("_", " ")
+    canvas.suptitle(f"{_label(formula, 100)}    ({outcome})")
+    return canvas
+
+
+class _Picture:
+    """With one input, the first two panels run along it. With several, along the fitted values."""
+
+    def __init__(self, fit: Fit) -> None:
+        problem = fit.problem
+        assert isinstance(problem, Problem)
+        self.fit, self.problem, model = fit, problem, problem.model
+        self.inputs = (model.template if isinstance(model, GroupedModel) else model).inputs
+        shown = np.sort(np.random.default_rng(0).permutation(problem.rows)[:_POINTS_DRAWN])
+        self.x, self.y = problem.x.floats[shown], problem.y.floats.reshape(problem.rows, -1)[shown]
+        self.sigma = None if problem.sigma is None else problem.sigma.floats[shown].reshape(self.y.shape)
+        self.fitted = fit.predict(problem.x).reshape(problem.rows, -1)[shown]
+        columns = [levels[shown] for levels in (problem.groups or {}).values()]
+        names = np.array([", ".join(levels[i] for levels in columns) for i in range(len(shown))])
+        kinds = [(name, output) for name in dict.fromkeys(names.tolist()) for output in range(model.outputs)]
+        self.series = [
+            _Series(
+                name if model.outputs == 1 else f"output {output + 1}",
+                np.flatnonzero(names == name),
+                output,
+                plots.PALETTE[k % len(plots.PALETTE)],
+            )
+            for k, (name, output) in enumerate(kinds)
+        ]
+
+    def draw(self, spare: int) -> tuple[Figure, list[Axes]]:
+        """The figure, and `spare` empty panels at the end of its first row."""
+        extra, width = len(self.inputs) if 1 < len(self.inputs) <= _MOST_PANELS else 0, 2 + spare
+        canvas, panels = plots.figure(1 + -(-extra // width), width, panel=(4.4, 3.7))
+        inputs = [
+            (self.x[:, [i] * self.y.shape[1]], name) for i, name in enumerate(self.inputs[: extra or 1])
+        ]
+        along, label = (
+            inputs[0] if len(self.inputs) == 1 else (self.fitted, f"fitted {self.problem.response}")
+        )
+        with FLOAT64.working():
+            self._data(panels[0], along, label)
+            self._residuals(panels[1], along, label)
+            for axes, (values, name) in zip(panels[width:], inputs[:extra], strict=False):
+                self._residuals(axes, values, name)
+        for axes in panels[width + extra :]:
+            axes.remove()
+        return canvas, panels[2:width]
+
+    def _data(self, axes: Axes, along: Array, label: str) -> None:
+        total, is_plain = self.problem.rows, len(self.series) == 1
+        rows = "data" if len(self.y) == total else f"{len(self.y):,} of {total:,} rows, at random"
+        _set_x(axes, along, label, may_be_log=len(self.inputs) == 1)
+        for series in self.series:
+            at = series.rows, series.output
+            name = (
+                rows if is_plain else _label(series.name) if len(self.series) <= len(plots.PALETTE) else None
+            )
+            style: dict[str, Any] = {"markersize": _dot(self.y), "elinewidth": 0.7, "color": series.colour}
+            axes.errorbar(
+                along[at],
+                self.y[at],
+                None if self.sigma is None else self.sigma[at],
+                fmt="o",
+                label=name,
+                **style,
+            )
+            if len(self.inputs) == 1:
+                self._curve(axes, series, plots.VERMILION if is_plain else series.colour)
+        if len(self.inputs) != 1:
+            ends = [along.min(), along.max()]
+            axes.plot(
+                ends, ends, color=plots.VERMILION if is_plain else plots.GREY, label="data = fit", zorder=3
+            )
+        axes.set(title="Data and fit", ylabel=_label(self.problem.response))
+        axes.legend()
+
+    def _curve(self, axes: Axes, series: _Series, colour: str) -> None:
+        scale, x, is_first = axes.xaxis.get_transform(), self.x[series.rows], series is self.series[0]
+        low, high = scale.transform(np.array([x[:, 0].min(), x[:, 0].max()]))
+        even = np.linspace(low, high, _CURVE_POINTS)
+        grid = np.union1d(scale.inverted().transform(even[1:-1]), x[:, 0])
+        points = Numbers(np.c_[grid, np.tile(x[0, 1:], (len(grid), 1))])  # the other columns hold its levels
+        is_banded = len(self.fit.theta) <= _MOST_BANDED and len(self.series) <= len(plots.PALETTE)
+        found = self.fit.predict(points, "confidence") if is_banded else [self.fit.predict(points)]
+        curves = np.reshape(found, (len(found), len(grid), -1))[..., series.output]
+        # A pole between two data points must not flatten the data.
+        curves[~(abs(curves - self.y.mean()) < 3 * (np.ptp(self.y) or np.inf))] = np.nan
+        axes.plot(grid, curves[0], color=colour, label="fit" if is_first else None, zorder=3)
+        if np.isfinite(curves[1:]).any():
+            name = "95% confidence" if is_first else None
+            axes.fill_between(grid, curves[1], curves[2], color=colour, alpha=0.18, linewidth=0, label=name)
+
+    def _residuals(self, axes: Axes, along: Array, label: str) -> None:
+        misfit, name = self.y - self.fitted, "data − fit"
+        if self.sigma is not None:
+            misfit, name = misfit / self.sigma, f"({name}) / sigma"
+        elif self.problem.loss_function.name == "poisson":
+            misfit, name = misfit / np.sqrt(self.fitted), f"({name}) / √fit"
+        _set_x(axes, along, label, may_be_log=True)
+        axes.axhline(0, color=plots.VERMILION if len(self.series) == 1 else plots.GREY, linewidth=1, zorder=3)
+        for _, rows, output, colour in self.series:
+            axes.plot(along[rows, output], misfit[rows, output], "o", markersize=_dot(misfit), color=colour)
+        axes.set(title="Residuals", ylabel=name)
 
 
 def _label(text: str, width: int = 45) -> str:
@@ -56,85 +160,22 @@ def _label(text: str, width: int = 45) -> str:
     return plots.literal(text if len(text) <= width else text[: width - 1] + "…")
 
 
-def _data(
-    axes: Axes, data: Regression, fit: Fit, along: Array, y: Array, sigma: Array | None, label: str
-) -> None:
-    problem = data.problem
-    name = "data" if len(y) == problem.rows else f"{len(y):,} of {problem.rows:,} rows, at random"
-    axes.errorbar(along, y, sigma, fmt="o", markersize=_dot(y), elinewidth=0.7, label=name)
-    low, high = along.min(), along.max()
-    if len(problem.model.inputs) == 1:
-        spacing: Any = np.geomspace if _spans_decades(along) else np.linspace
-        grid = np.union1d(spacing(low, high, 500), along)
-        curve = problem.model(grid, fit.theta)
-        # A pole between two data points must not flatten the data.
-        curve[abs(curve - y.mean()) > 3 * (np.ptp(y) or np.inf)] = np.nan
-        axes.plot(grid, curve, color=plots.VERMILION, label="fit", zorder=3)
-    else:
-        axes.plot([low, high], [low, high], color=plots.VERMILION, label="data = fit", zorder=3)
-    axes.set(title="Data and fit", ylabel=_label(data.left))
-    _set_x(axes, along, label, may_be_log=len(problem.model.inputs) == 1)
-    axes.legend()
-
-
-def _residuals(axes: Axes, along: Array, misfit: Array, label: str, weighted: bool) -> None:
-    axes.axhline(0, color=plots.VERMILION, linewidth=1, zorder=3)
-    axes.plot(along, misfit, "o", markersize=_dot(misfit))
-    axes.set(title="Residuals", ylabel="(data − fit) / sigma" if weighted else "data − fit")
-    _set_x(axes, along, label, may_be_log=True)
-
-
 def _set_x(axes: Axes, values: Array, label: str, may_be_log: bool) -> None:
-    axes.set(xlabel=_label(label), xscale="log" if may_be_log and _spans_decades(values) else "linear")
+    axes.set_xlabel(_label(label))
+    if may_be_log and values.min() >= 0 and _is_dilution(positive := np.unique(values[values > 0])):
+        if values.min() > 0:
+            axes.set_xscale("log")
+        else:  # linear from a dose of 0 to the first decade
+            axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive[0])), linscale=0.4)
 
 
-def _spans_decades(values: Array) -> bool:
-    """Whether a linear axis would crowd half of the points into its first tenth, as in a dilution series."""
-    low, high = values.min(), values.max()
-    return bool(0 < _LOG_AXIS_RATIO * low < high and np.median(values) < high / 10)
+def _is_dilution(levels: Array) -> bool:
+    """Whether a linear axis would crowd half of the levels into its first tenth, or each doubles the last."""
+    if len(levels) < 2:
+        return False
+    is_crowded = _LOG_AXIS_RATIO * levels[0] < levels[-1] and np.median(levels) < levels[-1] / 10
+    return bool(is_crowded or (len(levels) > 4 and (levels[1:] > 1.8 * levels[:-1]).all()))
 
 
 def _dot(values: Array) -> float:
     return 4 if len(values) < 300 else 1.5
-
-
-def _spectrum(axes: Axes, problem: Problem, fit: Fit, proof: Certificate | None) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    enclosed = problem.rows <= _ENCLOSED_ROWS
-    with (balls := Balls(_BITS)).working():
-        hessian = (
-            _enclosed_hessian(problem, fit, proof, balls) if enclosed else _rounded_hessian(problem, fit)
-        )
-        values = enclose(hessian, arb(1e-3)) if all(map(arb.is_finite, hessian.entries())) else []
-        heights = np.array([float(value.abs_upper().log_base(10)) for value in values])
-    signs = np.array([(value > 0) - (value < 0) for value in values])
-    # An exact zero has no height of its own, so it goes below the rest.
-    heights[signs == 0] = np.nan_to_num(heights[signs == 0], nan=min(heights[signs != 0], default=0) - 16)
-    kinds = (1, "positive", "o", plots.BLUE), (-1, "negative", "s", plots.VERMILION)
-    for sign, name, marker, colour in (*kinds, (0, "not told from zero", "v", plots.GREY)):
-        if (places := np.flatnonzero(signs == sign)).size:
-            axes.plot(places + 1, heights[places], marker, color=colour, label=name)
-    source = "not finite" if not values else "enclosed" if enclosed else "float64 estimates"
-    axes.set(title=f"Hessian eigenvalues ({source})", xlabel="in ascending order", ylabel="magnitude")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter("$10^{{{x:.0f}}}$")
-    if values:
-        axes.set(xlim=(0.5, len(values) + 0.5), ylim=(heights.min() - 1.05, heights.max() + 1.05))
-        axes.legend()
-
-
-def _enclosed_hessian(problem: Problem, fit: Fit, proof: Certificate | None, balls: Balls) -> arb_mat:
-    theta = balls.array(proof.exact_point if proof else fit.theta)
-    if proof and proof.verdict.startswith("nonstrict"):
-        # Beside such a point its zero eigenvalues take either sign, so the ball has to hold the point itself.
-        theta = theta + arb(0, balls.number(proof.radius))
-    return arb_mat(problem.evaluator(balls).hessian(theta).tolist())
-
-
-def _rounded_hessian(problem: Problem, fit: Fit) -> arb_mat:
-    """Widened by a few roundings, so that float64's noise is not drawn with a sign."""
-    with FLOAT64.working():
-        hessian = problem.evaluator(FLOAT64).hessian(fit.theta)
-    return arb_mat(hessian.tolist()) * arb(1, 1e-15)

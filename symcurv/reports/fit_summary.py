@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
+from symcurv.models import Problem
 from symcurv.reports.terminal import table, text
 from symcurv.tables import Regression, rows_in_words
 
@@ -14,9 +16,25 @@ if TYPE_CHECKING:
     from symcurv.certificates import Certificate
     from symcurv.solvers import Fit
 
+_MOST_PROFILE_WORK = 10**7  # rows × parameters³
+_LOCAL = "This verdict is local: it does not rule out a better fit elsewhere, or a better formula."
 
-def as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, Any]:
-    return outcome_as_json(data, fit, proof) | reading_as_json(data)
+
+def as_json(
+    data: Regression, fit: Fit, proof: Certificate | None, quantities: dict[str, str]
+) -> dict[str, Any]:
+    found = fit.statistics
+    inference = {
+        "intervals": {name: [*map(_finite, ends)] for name, ends in _intervals(fit).items()},
+        "derived": {name: _with_nulls(fit.derive(formula)) for name, formula in quantities.items()},
+        "statistics": _with_nulls(found)
+        | {"correlations": [[*pair, value] for pair, value in found.correlations.items()]},
+    }
+    return outcome_as_json(data, fit, proof) | inference | reading_as_json(data)
+
+
+def _with_nulls(record: object) -> dict[str, Any]:
+    return {key: _finite(value) if isinstance(value, float) else value for key, value in vars(record).items()}
 
 
 def outcome_as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, Any]:
@@ -48,17 +66,44 @@ def reading_as_json(data: Regression) -> dict[str, Any]:
     }
 
 
-def fit_for_terminal(data: Regression, fit: Fit) -> list[RenderableType]:
+def _intervals(fit: Fit) -> dict[str, tuple[float, float]]:
+    """Empty where there is no minimum to take them from, or they would take long."""
+    size = len(fit.theta)
+    is_quick = isinstance(fit.problem, Problem) and fit.problem.rows * size**3 <= _MOST_PROFILE_WORK
+    return fit.confint() if is_quick and fit.stop == "converged" else {}
+
+
+def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> list[RenderableType]:
+    intervals = {name: f"{low:.6g} to {high:.6g}" for name, (low, high) in _intervals(fit).items()}
+    derived: list[Any] = [(name, *astuple(fit.derive(formula))) for name, formula in quantities.items()]
     estimates = [
-        (name, f"{value:.10g}", f"{error:.4g}" if isfinite(error) else "not determined")
-        for name, value, error in zip(fit.parameters, fit.theta, fit.stderr, strict=True)
+        (
+            name,
+            f"{value:.10g}",
+            f"{error:.4g}"
+            if isfinite(error)
+            else "at its bound"
+            if name in fit.at_bounds
+            else "not determined",
+            *[intervals.get(name, "")] * bool(intervals),
+        )
+        for name, value, error in [*zip(fit.parameters, fit.theta, fit.stderr, strict=True), *derived]
     ]
+    problem, (numbers, *sentences) = data.problem, fit.statistics.sentences()
+    kind = (
+        f"half the sum of squares, {2 * fit.loss:.10g}"
+        if problem.is_sum_of_squares
+        else problem.loss_function.name
+    )
     outcome = [
-        ("Loss", f"{fit.loss:.10g} (half the sum of squares, {2 * fit.loss:.10g})"),
+        ("Loss", f"{fit.loss:.10g} ({kind})"),
+        ("Statistics", numbers),
+        *(("", sentence) for sentence in sentences),
+        *(("Warning", text(remark, "yellow")) for remark in fit.statistics.remarks),
         ("Stop", text(fit.stop, "bold green" if fit.stop == "converged" else "bold yellow")),
         ("", data.in_file_rows(fit.message)),
     ]
-    errors = table(["Parameter", "Value", "Standard error"], estimates)
+    errors = table(["Parameter", "Value", "Standard error", *["95% interval"] * bool(intervals)], estimates)
     return [reading_for_terminal(data), text(""), errors, text(""), _labelled(outcome)]
 
 
@@ -83,7 +128,8 @@ def verdict_for_terminal(proof: Certificate | None) -> RenderableType:
     if proof is None:
         return _labelled([("Verdict", "none: certification was skipped")])
     style = "bold green" if proof.verdict.endswith("minimum") else "bold yellow"
-    return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason)])
+    caveats = [("", _LOCAL)] if proof.verdict.endswith("minimum") else []
+    return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason), *caveats])
 
 
 def _labelled(facts: list[tuple[str, object]]) -> RenderableType:

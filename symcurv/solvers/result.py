@@ -25,6 +25,11 @@ from symcurv.wording import counted, spoken
 if TYPE_CHECKING:
     pass
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from matplotlib.figure import Figure
+
 MOST_SHOWN = 30  # parameters in a printed table
 MOST_EXPLAINED = 500  # parameters. Beyond this, printing a fit does not compute its standard errors.
 
@@ -63,7 +68,7 @@ class Fit:
         """Why the descent ended, and which parameters the data leave undetermined."""
         held = self.at_bounds
         sentences = [
-            message(self.ending, self.method, self.sweeps),
+            message(self.ending, self.method, self.sweeps, self.problem.is_network),
             f"{spoken(held)} {'are at their bounds' if held[1:] else 'is at its bound'}." if held else "",
             self._uncertainty.note if self._has_errors else "",
             search_message(self.search, self.values, [rival.values for rival in self.rivals]),
@@ -141,6 +146,13 @@ class Fit:
         self._fitted("derive")
         return derived(formula, self.parameters, self.theta, self._uncertainty)
 
+    def plot(self, path: "str | Path | None" = None) -> "Figure":
+        """The data, the curve with its confidence band, and the residuals; saved too, if there is a path."""
+        from symcurv.reports.fit_figure import drawn  # it builds on this module
+
+        self._fitted("plot")
+        return drawn(self, path)
+
     def _fitted(self, work: str) -> Problem:
         if self.stop == Stop.INVALID:
             raise InputError(self.message)
@@ -168,7 +180,10 @@ class Fit:
     def _lines(self) -> tuple[str, str]:
         hidden = len(self.theta) - MOST_SHOWN
         heading = f"{self.method}: {self.stop} after {counted(self.sweeps, 'sweep')}, E = {self.loss:.10g}"
-        return heading, (f"({hidden:,} more parameters.) " if hidden > 0 else "") + self.message
+        sentences = [f"({hidden:,} more parameters.)"] * (hidden > 0) + [self.message]
+        if self._has_errors and not self.problem.is_network and self._fitted("a summary").model.inputs:
+            sentences += [*self.statistics.sentences(), *self.statistics.remarks]
+        return heading, " ".join(sentences)
 
     def __repr__(self) -> str:
         table, (heading, closing) = self._table(), self._lines()

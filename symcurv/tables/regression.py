@@ -126,6 +126,7 @@ def read_regression(
         summaries.refuse_unlabelled_total(inputs, responses, int(rows[-1]))
     problem.skipped_rows = tuple(cells.rows[~kept].tolist())
     alike = (note for name, column in labels.items() for note in levels.remarks(name, column.tolist()))
+    problem.response = texts[0]
     problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed), *alike)
     return Regression(
         problem=problem,

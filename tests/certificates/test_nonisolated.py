@@ -38,7 +38,7 @@ def test_three_overlapping_units(certified):
     p, v = SMALL_MINIMUM
     certificate = certified(examples.example_2(3), [p / 2, p / 3, p / 6, v, v, v])
     assert certificate.verdict == "nonstrict_minimum"
-    assert "gutter) of dimension 2" in certificate.reason
+    assert " of dimension 2" in certificate.reason
 
 
 def small_minimum(activation, seed):

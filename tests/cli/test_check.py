@@ -13,7 +13,7 @@ def stored(tmp_path):
 def test_a_sound_certificate_exits_0(command, stored):
     status, out, err = command("check", stored)
     assert (status, err) == (0, "")
-    assert "verified: strict_minimum" in out and "wok-bottom" in out
+    assert "verified: strict_minimum" in out and "local minimum:" in out
 
 
 def test_an_altered_one_exits_1_and_says_why(command, stored):

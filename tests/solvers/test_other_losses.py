@@ -52,7 +52,9 @@ def test_the_minimum_is_scipys_and_certifies(formula, loss):
 def test_many_sets_need_no_start(loss):
     problems = [measured("a*exp(-k*x)", loss, seed) for seed in range(4)]
     sigma = None if loss == "poisson" else 0.5
-    fits = sc.fit_many(problems[0].model, X, [problem.y.floats for problem in problems], sigma=sigma, loss=loss)
+    fits = sc.fit_many(
+        problems[0].model, X, [problem.y.floats for problem in problems], sigma=sigma, loss=loss
+    )
     assert fits.loss == pytest.approx([sc.fit(problem, [40, 1]).loss for problem in problems])
 
 

@@ -63,7 +63,7 @@ def verify_family(
         return Conclusion(
             Verdict.NONSTRICT_MINIMUM, "E is constant near this point: no parameter affects it."
         )
-    summary = reasons.extremum(hessian, bend, family.fixed)
+    summary = reasons.extremum(problem, hessian, bend, family.fixed)
     return Conclusion(
         Verdict.extremum(bend, strict=False),
         f"{summary} The gradient vanishes identically on a family through the point (Morse-Bott).",

@@ -34,6 +34,7 @@ from symcurv.certificates.verify.balls import (
 )
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
+from symcurv.certificates.verify.reasons import kind_of
 from symcurv.certificates.verify.smoothness import stationary_hessian
 from symcurv.models import Landscape
 
@@ -111,7 +112,7 @@ def verify_quartic(
     bend = definite(nearest_gram(balls.array(quartic.gram), coefficients, size))
     require(bend != 0, "the reduced quartic is not provably definite")
     require(not free or definite(block(hessian, free)) == bend, "the Hessian lacks the quartic's sign")
-    words = "minimum (a wok-bottom)" if bend > 0 else "maximum"
+    words = kind_of(problem, bend, "wok-bottom")
     return Conclusion(
         Verdict.extremum(bend, strict=True),
         f"A degenerate strict {words}: the Hessian is definite off its {size}-dimensional kernel, where E "

@@ -1,4 +1,4 @@
-"""Reasons in words, with the terms of Satoh and Nakano: wok-bottom, gutter and crevasse."""
+"""Reasons in words, with Satoh and Nakano's terms for a network: wok-bottom, gutter and crevasse."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,16 +19,22 @@ def names(problem: Landscape, indices: Iterable[int]) -> str:
     return listed(problem.parameters[i] for i in sorted(set(indices)))
 
 
-def extremum(hessian: Array, sign: int, fixed: Sequence[int]) -> str:
+def extremum(problem: Landscape, hessian: Array, sign: int, fixed: Sequence[int]) -> str:
     """Names an extremum whose Hessian is definite off the `fixed` coordinates, and has no higher rank."""
     condition, flat = _norm(hessian) * _norm(_pseudoinverse(hessian, fixed)), len(fixed)
     shape = ("crevasse-" if condition > CREVASSE else "") + ("gutter" if flat else "wok-bottom")
-    kind = f"minimum (a {shape})" if sign > 0 else "maximum"
+    kind = kind_of(problem, sign, shape)
     hessian_is = f"{'positive' if sign > 0 else 'negative'} definite"
     about = f"with a condition number of about {condition.str(3, radius=False)}"
     if flat:
         return f"A non-strict {kind} of dimension {flat}: across it the Hessian is {hessian_is}, {about}."
     return f"A strict {kind}: the Hessian is {hessian_is}, {about}."
+
+
+def kind_of(problem: Landscape, sign: int, shape: str) -> str:
+    if sign < 0:
+        return "local maximum"
+    return f"local minimum (a {shape})" if problem.is_network else "local minimum"
 
 
 def _pseudoinverse(hessian: Array, fixed: Sequence[int]) -> Array:

@@ -79,7 +79,7 @@ def verify_slice(
         return Conclusion(Verdict.SADDLE, summary + _structure(problem, cut))
     bend = definite(block(hessian, others(near.size, cut.fixed)))
     require(bend != 0, "the Hessian is neither provably definite nor provably indefinite")
-    summary = reasons.extremum(hessian, bend, cut.fixed)
+    summary = reasons.extremum(problem, hessian, bend, cut.fixed)
     return Conclusion(Verdict.extremum(bend, strict=not cut.fixed), summary + _structure(problem, cut))
 
 

@@ -18,7 +18,7 @@ _MESSAGES = {
     Reason.LEVEL_VALLEY: "E still falls along {names}, but by less than float64 can show, so this is no "
     "minimum. Try another start, more restarts, or a simpler model.",
     Reason.RUNAWAY: "{names} {grow} without bound while E levels out, so there is no finite minimiser this "
-    "way. Fit the simpler model that is the limit, add weight decay, or search with restarts.",
+    "way. Fit the simpler model that is the limit, {restrain}, or search with restarts.",
     Reason.UNBOUNDED: "E kept falling with {names} until the numbers overflowed, so it may have no minimum. "
     "Check the formula's signs, or try another start.",
     Reason.SLOPE: "The gradient is not zero" + _NO_STEP,
@@ -35,14 +35,16 @@ _MESSAGES = {
     Reason.OUT_OF_RANGE: "Squares of {names} are beyond the range of float64. Choose units that bring them "
     "nearer to 1.",
     Reason.TOO_LARGE_TO_TELL: "E is level and the Hessian may be singular, but there are too many parameters "
-    "to tell a minimum from a plateau or a degenerate saddle. Add a little weight decay.",
+    "to tell a minimum from a plateau or a degenerate saddle. {simplify}.",
     Reason.BAD_INPUT: "This data set was not fitted: {names}.",
 }
 
 
-def message(ending: Ending, method: str, sweeps: int) -> str:
+def message(ending: Ending, method: str, sweeps: int, is_network: bool) -> str:
     return _MESSAGES[ending.reason].format(
         names=spoken(ending.names or [""]),
+        restrain="add weight decay" if is_network else "set bounds",
+        simplify="Add a little weight decay" if is_network else "Fix those that the data do not determine",
         grow="grow together" if len(ending.names) > 1 else "grows",
         in_rows=f" in {rows_named(ending.rows)}" if ending.rows else "",
         sweeps=counted(sweeps, "sweep"),

@@ -7,11 +7,19 @@ import numpy as np
 from symcurv.models import Problem
 from symcurv.solvers.inference.errors import Uncertainty
 from symcurv.solvers.stops import Floats
+from symcurv.wording import counted, spoken
 
 STRONG = 0.95  # a correlation at which holding one parameter would cut the other's error to a third
 LITTLE = 0.5  # R², below which the scatter outweighs what the model explains
 UNLIKELY = 3.1  # standard deviations that chance exceeds once in a thousand fits
 ROUNDING = 1e-9  # residuals below this share of the data have the pattern of their rounding
+
+SCALINGS = {
+    "residual": "The errors are scaled to a reduced χ² of 1, so any sigma sets relative weights only.",
+    "absolute": "The errors take sigma as absolute, and are not scaled.",
+    "likelihood": "The errors are those of the likelihood, and are not scaled.",
+    "sandwich": "The errors are a sandwich estimate.",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,23 @@ class Statistics:
     scaling: str  # of the errors: "residual", "absolute", "likelihood" or "sandwich"
     correlations: dict[tuple[str, str], float]  # the strong ones, strongest first
     remarks: tuple[str, ...]
+
+    def sentences(self) -> list[str]:
+        """The numbers, how the errors were scaled, and the strong correlations."""
+        numbers = {
+            "residual SD": f"{self.residual_sd:.4g}",
+            "R²": f"{self.r_squared:.6g}",
+            "AIC": f"{self.aic:.2f}",
+            "reduced χ²": f"{self.reduced_chi_squared:.4g}",
+        }
+        known = [f"{name} {number}" for name, number in numbers.items() if number != "nan"]
+        found = [
+            ", ".join([f"{counted(self.degrees_of_freedom, 'degree')} of freedom", *known]) + ".",
+            SCALINGS[self.scaling],
+        ]
+        if pairs := [f"{a} with {b} ({value:.3f})" for (a, b), value in self.correlations.items()]:
+            found.append(f"Strongly correlated: {spoken(pairs)}.")
+        return found
 
 
 def statistics(problem: Problem, theta: Floats, errors: Uncertainty) -> Statistics:

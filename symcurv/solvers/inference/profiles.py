@@ -118,7 +118,7 @@ class Profile:
             if is_over.all():
                 break
             walk = self._advanced(*chosen((walk, np.fmin(walk.position + step, limit)), ~is_over))
-        return ends.take(members)
+        return np.asarray(ends[members])
 
     def _first(self, members: Each) -> Walk:
         """At the fit, heading for the ends that the covariance predicts."""

@@ -40,7 +40,8 @@ class Ensemble:
 
     def as_squares(self, weigh: Weighing) -> "Ensemble":
         """Least squares on the same data, with what `weigh` makes of y and sigma."""
-        assert isinstance(problem := self.landscape, Problem)
+        problem = self.landscape
+        assert isinstance(problem, Problem)
         sigma = None if problem.sigma is None else problem.sigma.floats[None]
         return Ensemble(problem.as_squares(*weigh(problem.y.floats[None], sigma)))
 
