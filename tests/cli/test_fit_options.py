@@ -45,7 +45,17 @@ def test_a_formula_with_levels_is_fitted_and_certified(report):
     assert sc.check(Path("c.json").read_text())
 
 
-@pytest.mark.parametrize("options", [(), ("--sigma", "s"), ("--bounds", "b=0:"), ("--fix", "a=1")])
+@pytest.mark.parametrize(
+    "options",
+    [
+        (),
+        ("--sigma", "s"),
+        ("--bounds", "b=0:"),
+        ("--fix", "a=1"),
+        ("--sigma", "s", "--absolute-sigma"),
+        ("--loss", "soft_l1"),
+    ],
+)
 def test_by_gives_each_level_the_fit_of_its_own_rows(report, options):
     result = report("y ~ a + b*x", "--by", "g", *options)
     assert (result["by"], list(result["groups"]), result["skipped"]) == ("g", [LEVEL, "a"], 1)
