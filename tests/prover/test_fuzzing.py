@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import sympy
 
 from symcurv.algebra import derivatives, reading, terms
 from symcurv.prover.deciding import proving
@@ -22,6 +23,23 @@ def test_no_answer_is_wrong(fuzz):
     answers, faults = fuzz(range(450))
     assert not faults
     assert min(answers["proved"], answers["refuted"]) > 100
+
+
+def test_the_oracle_follows_a_steep_argument(fuzz):
+    from fuzz_prover import outcome
+
+    x, f = sympy.Symbol("x"), sympy.Function("f")
+    steep = f(10**6 * x)
+    statement = sympy.Ne(sympy.Derivative(steep, x), steep.diff(x))
+    assert outcome(statement, [], proving._prove_without_veto, 30) == ("refuted", "")
+
+
+def test_the_oracle_takes_no_huge_value_for_a_kink(fuzz):
+    from fuzz_prover import outcome
+
+    x = sympy.Symbol("x")
+    statement = sympy.Eq(sympy.Derivative(2**200 * x**2, x), 2**201 * x)
+    assert outcome(statement, [], proving._prove_without_veto, 30) == ("proved but not judged", None)
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,7 @@ class World:
         )
         bend = abs(high - 2 * middle + low) / step
         if not bend < 2**-110:
-            raise Undefined if bend > 2**-20 else Unsure
+            raise Undefined if bend > 2**-20 * (1 + abs(middle)) else Unsure  # a huge value bends too
         return (high - low) / (2 * step)
 
 
@@ -284,16 +284,18 @@ class GivenWorld(World):
                 )
             )
 
-    def look_up(self, owner, arguments):
+    def look_up(self, owner, arguments, reach=2**-150):
         terms = {}
         for other, place, orders, value in self.entries:
             offsets = [u - centre for u, centre in zip(arguments, place, strict=False)]
-            if other == owner and len(place) == len(arguments) and all(abs(h) < 2**-150 for h in offsets):
+            if other == owner and len(place) == len(arguments) and all(abs(h) < reach for h in offsets):
                 powers = (
                     math.prod([h] * k) / math.factorial(k) for h, k in zip(offsets, orders, strict=True)
                 )
                 if sign(terms.setdefault(orders, (value, math.prod(powers)))[0] - value):
                     raise BadPoint(f"with two values of one thing: {owner}")
+        if not terms and reach < 2**-110:  # a steep argument magnifies the step of a difference quotient
+            return self.look_up(owner, arguments, reach * 2**10)
         if not terms:
             raise BadPoint(f"without a value: {owner}")
         if not meets(owner, total := sum(value * weight for value, weight in terms.values())):
