@@ -80,21 +80,19 @@ class _Recorder:
         number = int(value) if isinstance(value, Integral) else float(value)
         return _CONSTANTS[number] if number in _CONSTANTS else exact(number)
 
-    def applied(self, name: str, operands: Sequence[Any]) -> "_StandIn":
+    def applied(self, name: str, operands: Sequence[Any]) -> Expr:
         if name in _COMPARISONS:
             self.refuse(_BRANCHES)
         known = name.replace("arc", "a", 1)
         if known in FUNCTIONS:
             formula = parse(f"{known}(u)")
         elif known in ABBREVIATIONS:
-            return _StandIn(self, self.builder.absorb(ABBREVIATIONS[known], {U.name: self.tree(*operands)}))
+            return self.builder.absorb(ABBREVIATIONS[known], {U.name: self.tree(*operands)})
         elif name in _UFUNCS:
             formula = parse(_UFUNCS[name])
         else:
             self.refuse(f"uses {name}, which is not among the smooth functions that a model can hold")
-        return _StandIn(
-            self, self.builder.include(formula, dict(zip("uv", map(self.tree, operands), strict=False)))
-        )
+        return self.builder.include(formula, dict(zip("uv", map(self.tree, operands), strict=False)))
 
 
 def _refusing(what: str) -> Any:
@@ -104,8 +102,8 @@ def _refusing(what: str) -> Any:
 class _StandIn(NDArrayOperatorsMixin):
     """An input or a parameter, or what has been made of them. The mixin turns operators into ufuncs."""
 
-    def __init__(self, recorder: _Recorder, tree: Expr) -> None:
-        self.recorder, self.tree = recorder, tree
+    def __init__(self, recorder: _Recorder, tree: Expr, is_array: bool = True) -> None:
+        self.recorder, self.tree, self.is_array = recorder, tree, is_array
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> "_StandIn":
         target, *_ = options.pop("out", [None])
@@ -113,7 +111,14 @@ class _StandIn(NDArrayOperatorsMixin):
             self.recorder.refuse("writes into an array. Give the result a name, as in y = a + b")
         if method != "__call__" or options:
             self.recorder.refuse(f"uses {ufunc.__name__} with options, or across rows")
-        return self.recorder.applied(ufunc.__name__, operands)
+        tree = self.recorder.applied(ufunc.__name__, operands)
+        if (
+            target is not None and self.is_array
+        ):  # it changes under all its names, whereas a scalar is replaced
+            self.tree = tree
+            return self
+        is_array = any(isinstance(each, _StandIn) and each.is_array for each in operands)
+        return _StandIn(self.recorder, tree, is_array)
 
     def __array_function__(self, function: Any, _: object, arguments: Any, options: Any) -> Any:
         is_plain = not options or options == {"dtype": float}
@@ -152,9 +157,8 @@ def traced(
     input_names, names = _names(function, inputs, parameters)
     read_names([*input_names, *names], "the inputs and parameters")
     recorder = _Recorder()
-    x, theta = (
-        [_StandIn(recorder, recorder.builder.symbol(n)) for n in each] for each in (input_names, names)
-    )
+    x = [_StandIn(recorder, recorder.builder.symbol(name)) for name in input_names]
+    theta = [_StandIn(recorder, recorder.builder.symbol(name), is_array=False) for name in names]
     try:
         result = function(tuple(x) if x[1:] else x[0], *theta)
     except Exception as error:
@@ -178,6 +182,12 @@ def _names(function: Any, inputs: object, parameters: object) -> tuple[tuple[str
         raise InputError(
             "the function must take the input and then one or more parameters, as f(x, a, b) does"
         )
+    for name, argument in zip(names, named[1:], strict=False):
+        if name != argument and name in named[1:]:
+            raise InputError(
+                f"parameters names the function's arguments in their order, so {quoted(name)} would be "
+                f"passed as {quoted(argument)}"
+            )
     return input_names, names
 
 
@@ -199,5 +209,5 @@ def require_agreement(function: Callable[..., Any], model: Any) -> None:
             if (np.isfinite(theirs) & (abs(theirs - ours) > allowed)).sum() > _ROWS // 2:
                 raise InputError(
                     "the function gives other values on arrays than the formula that was traced. It may test "
-                    "the type of an argument, change an array in place, or not give the same result each time"
+                    "the type of an argument, or not give the same result each time"
                 )

@@ -82,10 +82,36 @@ def catching(x, a):
         return a + x
 
 
-def aliasing(x, a):
-    y = x
-    y *= a
-    return x + y
+def aliasing(x, a, b):
+    peak = a * np.exp(-((x - 500) ** 2))
+    same = peak
+    peak *= b
+    return same + peak
+
+
+def writing_out(x, a, b):
+    peak = a * np.exp(-((x - 500) ** 2))
+    np.multiply(peak, 2 * b, out=peak)
+    return peak
+
+
+def rebinding_a_scalar(x, a, b):
+    height = 2 * a
+    before = height
+    height *= np.exp(-((x - 500) ** 2))
+    return before * height * b / (2 * a)
+
+
+@pytest.mark.parametrize("function", [aliasing, writing_out, rebinding_a_scalar])
+def test_an_array_changes_in_place_and_a_scalar_does_not(function):
+    # The peak is 0 at the random numbers on which a formula is compared with its function.
+    assert sc.Model.from_function(function)([500], [3, 5]) == function(np.array([500.0]), 3.0, 5.0) == [30]
+
+
+@pytest.mark.parametrize("parameters", [["b", "a"], ["a", "c"]])
+def test_an_arguments_name_is_not_given_to_another(parameters):
+    with pytest.raises(sc.InputError, match="would be passed as"):
+        sc.Model.from_function(lambda x, a, b=1, c=2: a + b * x + c * x**2, parameters=parameters)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +138,6 @@ def aliasing(x, a):
         (lambda x, a: a * x + np.nan, "nan"),
         (lambda x, a: a * x if isinstance(x, np.ndarray) else a, "other values"),
         (lambda x, a: a * x + np.random.default_rng().normal(), "other values"),
-        (aliasing, "other values"),
         (lambda x, *p: p[0] * x, "parameters="),
         (lambda x: x, "one or more parameters"),
         ("a*x", "expected a function"),
