@@ -96,7 +96,7 @@ def test_identities_are_recognised(expression):
     assert normal_form(expression) == 0
 
 
-@pytest.mark.parametrize("expression", NOT_ZERO, ids=str)
+@pytest.mark.parametrize("expression", NOT_ZERO)  # no text ids: the two exps print in either order
 def test_false_or_undefined_identities_are_not(expression):
     assert not is_zero(expression)
 
