@@ -46,6 +46,7 @@ class Dimensions:
             return sympy.Symbol(str(self._columns.setdefault(node, len(self._columns))))
         if node.is_Add:
             self._note_offset(node)
+            self._equate_bases(node)
             ignored = [t for t in node.args if is_call(t, "is_zero") or is_call(t, "defined")]
             first, *rest = (
                 self._size(term)
@@ -69,6 +70,13 @@ class Dimensions:
             self._equations.append(sizes[0])
         return sympy.S.Zero
 
+    def _equate_bases(self, node: Expr) -> None:
+        """In a sum such as K^h + x^h, they have one size whatever the exponent is."""
+        sizes: dict[Expr, Expr] = {}
+        for factor in (f for term in node.args for f in sympy.Mul.make_args(term) if is_call(f, "power")):
+            size = self._size(factor.operands[0])
+            self._equations.append(size - sizes.setdefault(factor.operands[-1], size))
+
     def _note_offset(self, node: Expr) -> None:
         if not self._derivation.symbols(node) <= self._parameters:
             for term in node.args:
@@ -84,7 +92,16 @@ class Dimensions:
             spreads = spread(leaves)
             sizes = np.where(spreads > 1e-12 * sizes, spreads, sizes)
         logarithms = np.log(sizes.T)
-        right = -np.where(np.isfinite(logarithms), logarithms, 0.0) @ self._known.T
+        return self._solved(np.where(np.isfinite(logarithms), logarithms, 0.0), y)
+
+    def magnitudes_by_row(self, x: Array, y: Array) -> Array:
+        """(members, rows, n), as each row alone suggests them. They are NaN where a leaf is 0 or infinite."""
+        leaves = self._rows(x).table(self._leaves, np.zeros((len(x), len(self._parameters))))
+        logarithms = np.log(np.abs(leaves.T))
+        return self._solved(np.where(np.isfinite(logarithms), logarithms, np.nan), y).swapaxes(0, 1)
+
+    def _solved(self, logarithms: Array, y: Array) -> Array:
+        right = -logarithms @ self._known.T
         with_y = right @ self._inverse.T + np.log(y)[..., None] * self._inverse[:, -1]
         return np.exp(np.where(y[..., None] > 0, with_y, right[..., :-1] @ self._inverse_without_y.T))
 

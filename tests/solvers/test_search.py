@@ -224,3 +224,13 @@ def test_a_grid_is_as_fine_as_the_rows_can_tell():
     (frequencies,), (centres, widths) = grid(SINE), grid(peaks(1))
     assert 0.99 < frequencies.max() * X[1] / np.pi < 1 and np.diff(frequencies).max() < np.pi / np.ptp(X)
     assert X[1] / 3 < widths.min() < 1.5 * X[1] and len(centres) < 4 * len(X)
+
+
+@pytest.mark.parametrize("middle", [1e-8, 1e-5, 1e-1])
+@pytest.mark.parametrize(
+    "step", ["1/(1 + (K/x)^h)", "1/(1 + (x/K)^h)", "x^h/(K^h + x^h)", "K^h/(K^h + x^h)", "exp(-(x/K)^h)"]
+)
+def test_a_step_is_found_anywhere_in_nine_decades(step, middle):
+    truth = {"K": middle, "a": 95, "c": 5, "h": 0.9}
+    problem = made(f"c + a*{step}", np.geomspace(1e-9, 1, 14), truth, noise=3)
+    assert sc.fit(problem).loss <= sc.fit(problem, truth, restarts=0).loss * (1 + 1e-6)

@@ -31,6 +31,11 @@ def draw(scaling: Scaling, rng: np.random.Generator, members: Each, count: int) 
     rows, chosen = x[:, rng.integers(x.shape[1], size=shape)], np.tile(rng.random(shape) < 0.9, (len(x), 1))
     flat = centred.reshape(chosen.shape)
     dimensions(scaling.derivation).centre(flat, rows.reshape(*chosen.shape, x.shape[-1]), chosen)
+    # Half of the others are measured at one row: of inputs over many decades, an average sees only one end.
+    local = dimensions(scaling.derivation).magnitudes_by_row(
+        rows[:, 1::2, 0], scaling.ensemble.output_size(members)
+    )
+    theta[:, 1::2] = factors[1::2] * np.where(np.isnan(local), typical, local)
     return np.where(rng.random((count, 1)) < 0.5, flat.reshape(theta.shape), theta)
 
 
