@@ -47,9 +47,12 @@ class Workers:
             done = (_run(work, shared, on_finish, number, *task) for number, task in enumerate(tasks))
         else:
             done = self._spread(work, pickle.dumps(shared), tasks)
-        for number, count, result in done:
-            report(finished := finished + count)
-            yield number, result
+        try:
+            for number, count, result in done:
+                report(finished := finished + count)
+                yield number, result
+        except BaseException as error:  # joblib must hear of it, even if it struck between results
+            done.throw(error)
 
     @property
     def _is_serial(self) -> bool:
@@ -67,7 +70,9 @@ class Workers:
         workers = Parallel(
             n_jobs=self._jobs, batch_size=1, return_as="generator_unordered" if streams else "list"
         )
-        return workers(delayed(_run)(work, shared, None, number, *task) for number, task in enumerate(tasks))
+        yield from workers(
+            delayed(_run)(work, shared, None, number, *task) for number, task in enumerate(tasks)
+        )
 
 
 def _run(

@@ -68,7 +68,7 @@ def test_a_dask_cluster_gives_the_serial_results():
 
 
 INTERRUPTED = """
-import multiprocessing, signal
+import multiprocessing, signal, sys, time
 import symcurv as sc
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -76,6 +76,7 @@ valley = sc.Objective("1e12*(y - x^2)^2 + (1 - x)^2", parameters=["x", "y"])
 
 def report(finished, total):
     print(*(worker.pid for worker in multiprocessing.active_children()), flush=True)
+    time.sleep(float(sys.argv[1]))
 
 try:
     sc.multistart(valley, [[1, 1], [-1, 1]], jobs=2, method="cd", max_sweeps=10**9, progress=report)
@@ -85,8 +86,9 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_ends_the_workers():
-    command = [sys.executable, "-c", INTERRUPTED]
+@pytest.mark.parametrize("pause", ["0", "50"], ids=["while waiting", "while reporting progress"])
+def test_ctrl_c_ends_the_workers(pause):
+    command = [sys.executable, "-c", INTERRUPTED, pause]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
             workers = (
