@@ -74,13 +74,14 @@ class Network(Model):
         """For each layer from the input side, the index in θ of weight [node, source]."""
         return [layer.weights(np.arange(len(self.parameters))) for layer in self.layers]
 
-    def resized(self, width: int) -> Self:
-        """The same network with `width` nodes in its last hidden layer."""
+    def resized(self, width: int, layer: int | None = None) -> Self:
+        """The same network with `width` nodes in a hidden layer, counted from 1; by default the last."""
         if len(self.sizes) < 3:
             raise InputError("the network has no hidden layer")
-        other = copy.copy(self)
+        other, sizes = copy.copy(self), list(self.sizes)
         other.__dict__.pop("_formulas", None)
-        other._lay_out((*self.sizes[:-2], limits.whole_number("the width", width, 1), 1))
+        sizes[-2 if layer is None else layer] = limits.whole_number("the width", width, 1)
+        other._lay_out(tuple(sizes))
         return other
 
     @cached_property
