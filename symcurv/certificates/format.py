@@ -108,8 +108,6 @@ def read(text: str | bytes) -> Document:
 
 
 def require_supported(problem: Landscape) -> None:
-    if isinstance(problem, Problem) and problem.model.outputs > 1:
-        raise InputError("no rule is proved for several outputs")
     whole_number(
         "the number of parameters of a certificate", len(problem.parameters), 1, limits.SPECTRUM_SIZE
     )

@@ -1,8 +1,9 @@
-"""A layered network with a linear output: values, gradients and Hessian-vector products, stage by stage.
+"""A layered network with linear outputs: values, gradients and Hessian-vector products, stage by stage.
 
 Layer l computes u_l = W_l a_l and h_l = φ(u_l), where a_l is h_(l-1), with a 1 in front if the layer has
-biases. Arrays are (..., nodes, rows). Backpropagation gives b_l = ∂f/∂h_l and δ_l = ∂f/∂u_l = b_l φ'(u_l), so
-∂f/∂W_l[j, k] = δ_l[j] a_l[k]. The Hessian-vector product differentiates both passes along v (Pearlmutter).
+biases. Arrays are (..., nodes, rows). For a weighted sum g = Σ w_k f_k of a row's outputs, backpropagation
+gives b_l = ∂g/∂h_l and δ_l = ∂g/∂u_l = b_l φ'(u_l), so ∂g/∂W_l[j, k] = δ_l[j] a_l[k]. The Hessian-vector
+product differentiates both passes along v (Pearlmutter).
 """
 
 from dataclasses import dataclass
@@ -13,8 +14,10 @@ import numpy as np
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.series import Series, plus, times
 from symcurv.models.activations import Activation
-from symcurv.models.maps import Expansion, RowMap, Weights
-from symcurv.models.stagewise import Stage, add_curvature
+from symcurv.models.maps import Coupling, Expansion, RowMap, Weights, by_output, row_by_row
+from symcurv.models.stagewise import Stage, add_hessian
+
+Backward = tuple[list[Array], list[Array]]  # b of the hidden layers, and δ of all layers
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class NetworkRows(RowMap):
             h = self.activation.derivatives(self.arithmetic, self.affine(layer, layer.weights(theta), h), 0)[
                 0
             ]
-        return self.affine(self.layers[-1], self.layers[-1].weights(theta), h)[..., 0, :]
+        return row_by_row(self.affine(self.layers[-1], self.layers[-1].weights(theta), h))
 
     def expand(self, theta: Array, order: int) -> "NetworkExpansion":
         return NetworkExpansion(self, theta, order)
@@ -69,7 +72,7 @@ class NetworkRows(RowMap):
             h = self.activation.series(self.arithmetic, u, order)
             u = times([w[..., layer.bias :] for w in weights], h, order, self.arithmetic.matmul)
             u = plus(u, [w[..., :1] for w in weights]) if layer.bias else u
-        return [term[..., 0, :] for term in u]
+        return [*map(row_by_row, u)]
 
 
 class NetworkExpansion(Expansion):
@@ -82,43 +85,56 @@ class NetworkExpansion(Expansion):
             u = self.arithmetic.matmul(weights, self.inputs[-1])
             self.phi.append(rows.activation.derivatives(self.arithmetic, u, order))
             self.inputs.append(with_ones(self.arithmetic, self.phi[-1][0]) if above.bias else self.phi[-1][0])
-        self.values = self.arithmetic.matmul(self._weights[-1], self.inputs[-1])[..., 0, :]
+        self.values = row_by_row(self.arithmetic.matmul(self._weights[-1], self.inputs[-1]))
+        self._outputs = rows.layers[-1].nodes
+        self._last: tuple[Array, Backward] | None = None
 
     def _links(self, level: int) -> Array:
         """The weights of a layer, without its biases."""
         return self._weights[level][..., self._rows.layers[level].bias :]
 
-    @cached_property
-    def _backward(self) -> tuple[list[Array], list[Array]]:
-        """b and δ of the hidden layers."""
-        backs: list[Array] = []
-        deltas: list[Array] = []
-        for level in reversed(range(len(self.phi))):
-            links = self._links(level + 1).mT
-            backs.insert(0, self.arithmetic.matmul(links, deltas[0]) if deltas else links)
-            deltas.insert(0, backs[0] * self.phi[level][1])
-        return backs, deltas
+    def _sweep(self, top: Array, slopes: list[Array]) -> Backward:
+        """From δ of the output layer, and φ' of the hidden ones."""
+        backs, deltas = [], [top]
+        for level in reversed(range(len(slopes))):
+            backs.append(self.arithmetic.matmul(self._links(level + 1).mT, deltas[-1]))
+            deltas.append(backs[-1] * slopes[level])
+        return backs[::-1], deltas[::-1]
+
+    def backward(self, w: Array) -> Backward:
+        """The last is kept, since a Hessian, its gradient and many products share one w."""
+        last = self._last
+        if last is None or last[0] is not w:
+            last = self._last = w, self._sweep(by_output(w, self._outputs), [phi[1] for phi in self.phi])
+        return last[1]
 
     @cached_property
     def slopes(self) -> Array:
-        return self._slopes()
+        return self._slopes(self._rows.layers)
 
-    def _slopes(self) -> Array:
-        batch, layers = self.shape[:-1], self._rows.layers
-        slopes = np.empty((*self.shape, self.values.shape[-1]), self.values.dtype)
-        slopes[..., layers[-1].span, :] = self.inputs[-1]
-        for layer, delta, a in zip(layers, self._backward[1], self.inputs, strict=False):
+    def _slopes(self, layers: list[Layer]) -> Array:
+        """By the weights of these layers, which are the top ones. Each output of a row acts as a row."""
+        count, outputs, rows = len(layers), self._outputs, self.inputs[0].shape[-1]
+
+        def repeated(array: Array) -> Array:
+            return array if outputs == 1 else array.repeat(outputs, axis=-1)
+
+        top = self.arithmetic.full((outputs, outputs), 0)
+        top[range(outputs), range(outputs)] = self.arithmetic.one
+        hidden = [repeated(phi[1]) for phi in self.phi] if count > 1 else []
+        deltas = self._sweep(top if outputs == 1 else np.tile(top, rows), hidden)[1]
+        batch = self.values.shape[:-1]
+        slopes = np.empty((*batch, layers[0].span.stop, rows * outputs), self.values.dtype)
+        for layer, delta, a in zip(layers, deltas, self.inputs[-count:], strict=True):
             block = slopes[..., layer.span, :].reshape(*batch, layer.nodes, layer.width, -1)
-            np.multiply(delta[..., :, None, :], a[..., None, :, :], out=block)
+            np.multiply(delta[..., :, None, :], repeated(a)[..., None, :, :], out=block)
         return slopes
 
     def some_slopes(self, chosen: Array | slice) -> Array:
-        is_output_layer = isinstance(chosen, slice) and chosen == self._rows.layers[-1].span
-        return self.inputs[-1] if is_output_layer else self._slopes()[..., chosen, :]
-
-    def _weighted_deltas(self, w: Array) -> list[Array]:
-        row = w[..., None, :]
-        return [*(delta * row for delta in self._backward[1]), row]
+        layers = self._rows.layers
+        if not (isinstance(chosen, slice) and chosen == layers[-1].span):
+            return self._slopes(layers)[..., chosen, :]
+        return self.inputs[-1] if self._outputs == 1 else self._slopes(layers[-1:])
 
     def _joined(self, blocks: list[Array]) -> Array:
         """One (..., nodes, width) block per layer, in θ's order."""
@@ -127,17 +143,39 @@ class NetworkExpansion(Expansion):
     def pull(self, w: Array) -> Array:
         if "slopes" in self.__dict__:
             return super().pull(w)
-        pairs = zip(self._weighted_deltas(w), self.inputs, strict=True)
+        pairs = zip(self.backward(w)[1], self.inputs, strict=True)
         return self._joined([self.arithmetic.matmul(delta, a.mT) for delta, a in pairs])
 
+    def hessian(self, w: Array | None, c: Weights) -> Array:
+        if self._outputs == 1 or c is None:  # J is no larger than a layer's products, and BLAS squares it
+            return super().hessian(w, c)
+        top: Array | Coupling
+        if isinstance(c, int):
+            top = self.arithmetic.full((self._outputs, self.inputs[0].shape[-1]), c)
+        else:
+            top = c if isinstance(c, Coupling) else by_output(c, self._outputs)
+        total = self.arithmetic.full((*self.shape, self.shape[-1]), 0)
+        add_hessian(self.arithmetic, self._stages(w), top, total)
+        return total
+
     def _add_curvature(self, w: Array, total: Array) -> None:
-        row, layers = w[..., None, :], self._rows.layers
-        weighted = [back * row for back in self._backward[0]]
+        add_hessian(self.arithmetic, self._stages(w), None, total)
+
+    def _stages(self, w: Array | None) -> list[Stage]:
+        layers = self._rows.layers
         stages = [
-            Stage(layers[level].span, self.inputs[level], self._links(level + 1), phi[1], back * phi[2], back)
-            for level, (phi, back) in enumerate(zip(self.phi, weighted, strict=True))
+            Stage(layer.span, layer.nodes, self.inputs[level], self._links(level))
+            for level, layer in enumerate(layers)
         ]
-        add_curvature(self.arithmetic, stages, layers[-1].span, row, total)
+        for stage, phi in zip(stages, self.phi, strict=False):
+            stage.slope = phi[1]
+        if w is not None:
+            backs, deltas = self.backward(w)
+            for stage, delta in zip(stages, deltas, strict=True):
+                stage.delta = delta
+            for stage, back, phi in zip(stages, backs, self.phi, strict=False):
+                stage.source = back * phi[2]
+        return stages
 
     def hvp(self, w: Array, c: Weights, v: Array) -> Array:
         matmul, layers = self.arithmetic.matmul, self._rows.layers
@@ -147,13 +185,16 @@ class NetworkExpansion(Expansion):
             dh.append(phi[1] * du[-1])
             du.append(matmul(moves[level], self.inputs[level]) + matmul(self._links(level), dh[-1]))
 
-        deltas, row = self._weighted_deltas(w), w[..., None, :]
-        change = du[-1] * (0 if c is None else c if isinstance(c, int) else c[..., None, :])  # of w δ along v
+        backs, deltas = self.backward(w)
+        if isinstance(c, Coupling):
+            change = c.times(du[-1])  # of δ along v
+        else:
+            change = du[-1] * (0 if c is None else c if isinstance(c, int) else by_output(c, self._outputs))
         blocks: list[Array] = []
         for level in range(len(layers) - 1, 0, -1):
             bias, phi = layers[level].bias, self.phi[level - 1]
             blocks.insert(0, matmul(change, self.inputs[level].mT))
             blocks[0][..., bias:] += matmul(deltas[level], dh[level - 1].mT)
             back = matmul(self._links(level).mT, change) + matmul(moves[level][..., bias:].mT, deltas[level])
-            change = back * phi[1] + self._backward[0][level - 1] * row * phi[2] * du[level - 1]
+            change = back * phi[1] + backs[level - 1] * phi[2] * du[level - 1]
         return self._joined([matmul(change, self.inputs[0].mT), *blocks])

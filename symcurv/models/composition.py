@@ -6,7 +6,7 @@ from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.base import symmetric_part
 from symcurv.arithmetic.series import Series
 from symcurv.models.activations import Activation
-from symcurv.models.maps import Expansion, RowMap, Weights
+from symcurv.models.maps import Coupling, Expansion, RowMap, Weights
 
 
 class Activated(RowMap):
@@ -39,6 +39,8 @@ class _ActivatedExpansion(Expansion):
         total += self.hessian(w, None)
 
     def _outer_weights(self, w: Array | None, c: Weights) -> Weights:
+        if isinstance(c, Coupling):
+            return c.through(self._psi[1], None if w is None else w * self._psi[2])
         from_slope = None if c is None else c * self._psi[1] * self._psi[1]
         if w is None:
             return from_slope

@@ -55,8 +55,8 @@ def _problem(description: object, loss: str) -> Problem:
             "x": list(x),
             "y": list(y),
             "sigma": (list() | None) as sigma,
-            "weight_decay": str(decay),
-        } if all(isinstance(row, list) and _is_text(row) for row in [*x, y, sigma or []]):
+            "weight_decay": (str() | list()) as decay,
+        } if _is_table(x) and _is_data(y) and _is_data(sigma or []) and _is_text([*decay]):
             # A stored number is never a date, even if it is 5/2024.
             errors = None if sigma is None else Numbers(sigma, "sigma")
             return Problem(
@@ -87,14 +87,23 @@ def _is_text(entries: list[object]) -> bool:
     return all(isinstance(entry, str) for entry in entries)
 
 
+def _is_table(rows: list[object]) -> bool:
+    return all(isinstance(row, list) and _is_text(row) for row in rows)
+
+
+def _is_data(rows: list[object]) -> bool:
+    """A number for each row, or one for each row and output."""
+    return _is_text(rows) or _is_table(rows)
+
+
 def _model(description: object) -> Model:
     match _with_known_keys(description):
         case {
             "kind": "formula",
-            "formula": str(formula),
+            "formula": (str() | [_, _, *_]) as formula,
             "inputs": list(inputs),
             "parameters": list(parameters),
-        }:
+        } if _is_text([*formula]):
             return Model(formula, inputs, parameters)
         case {
             "kind": "grouped",

@@ -10,7 +10,7 @@ from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.rescue import overflowed, rescue
 from symcurv.arithmetic.series import Series
 from symcurv.models.derivation import Derivation, Staged
-from symcurv.models.maps import Expansion, RowMap, behind_batch, by_parameter, to_front
+from symcurv.models.maps import Expansion, RowMap, behind_batch, by_output, by_parameter, row_by_row, to_front
 
 
 class FormulaRows(RowMap):
@@ -77,18 +77,13 @@ class SystemRows(RowMap):
         return behind_batch(self._rows.table(self.derivation.staged(order), theta))
 
     def values(self, theta: Array) -> Array:
-        return _row_by_row(self._table(theta, 0))
+        return row_by_row(self._table(theta, 0))
 
     def expand(self, theta: Array, order: int) -> Expansion:
         return _SystemExpansion(self, self._table(theta, order), theta.shape)
 
     def series(self, curve: Series, order: int) -> Series:
-        return [_row_by_row(behind_batch(term)) for term in self._rows.series_table(curve, order)]
-
-
-def _row_by_row(table: Array) -> Array:
-    """(..., outputs, rows) as (..., rows × outputs)."""
-    return table.mT.reshape(*table.shape[:-2], -1)
+        return [row_by_row(behind_batch(term)) for term in self._rows.series_table(curve, order)]
 
 
 class _SystemExpansion(Expansion):
@@ -96,7 +91,7 @@ class _SystemExpansion(Expansion):
         self.arithmetic, self._derivation, self.shape = rows.arithmetic, rows.derivation, shape
         self._outputs = count = len(rows.derivation.trees)
         end = count + len(rows.derivation.first)
-        self.values = _row_by_row(table[..., :count, :])
+        self.values = row_by_row(table[..., :count, :])
         self._first, self._second = table[..., count:end, :], table[..., end:, :]
 
     @cached_property
@@ -104,10 +99,10 @@ class _SystemExpansion(Expansion):
         slopes = self.arithmetic.full((*self.shape, self._outputs, self._first.shape[-1]), 0)
         formula, parameter = np.array(list(self._derivation.first), int).reshape(-1, 2).T
         slopes[..., parameter, formula, :] = self._first
-        return _row_by_row(slopes)
+        return row_by_row(slopes)
 
     def _add_curvature(self, w: Array, total: Array) -> None:
         place, formula, row, column = self._derivation.second_entries
-        by_output = w.reshape(*w.shape[:-1], -1, self._outputs).mT
+        weights = by_output(w, self._outputs)
         entries: Any = (..., row, column)
-        np.add.at(total, entries, (self._second[..., place, :] * by_output[..., formula, :]).sum(axis=-1))
+        np.add.at(total, entries, (self._second[..., place, :] * weights[..., formula, :]).sum(axis=-1))

@@ -19,7 +19,7 @@ from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, number_text
 from symcurv.models.formulas import FormulaRows
-from symcurv.models.maps import Expansion, RowMap, Weights, behind_batch, to_front
+from symcurv.models.maps import Coupling, Expansion, RowMap, Weights, behind_batch, to_front
 from symcurv.models.model import Model
 from symcurv.models.names import labels_of, listed, read_names
 
@@ -230,6 +230,7 @@ class GroupedExpansion(Expansion):
 
     def own_hessians(self, w: Array | None, c: Weights) -> Array:
         """Each row's part of `hessian`, by the template's parameters: (..., parameters, parameters, rows)."""
+        assert not isinstance(c, Coupling)  # the template has one output
         parts = []
         if c is not None:
             products = self.own_slopes[..., None, :] * self.own_slopes[..., None, :, :]

@@ -18,9 +18,12 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.trees import call
 from symcurv.models.derivation import Derivation, derive
-from symcurv.models.maps import Weights
+from symcurv.models.maps import Weights, by_output, row_by_row
 from symcurv.models.names import listed
+from symcurv.models.softmax import Softmax
 from symcurv.wording import rows_named
+
+PROBABILITY_SLACK = 1e-5  # in a row's sum: enough for a softmax that was computed in float32
 
 
 class Loss:
@@ -38,6 +41,14 @@ class Loss:
             )
         if "f" not in self.formula.names:
             raise InputError(f"the loss {quoted(formula)} does not depend on f, the model's value")
+
+    def for_outputs(self, outputs: int) -> "Loss":
+        """What this loss means for a model with so many outputs."""
+        return self
+
+    def targets(self, y: Numbers, rows: int) -> Numbers:
+        """y with an entry for each value of the model, if it was given in a shorter form."""
+        return y
 
     def admits(self, y: Array) -> Array:
         """Which data it can judge."""
@@ -164,6 +175,95 @@ class Poisson(Loss):
             )
 
 
+class CrossEntropy(Loss):
+    """Of one logit f, whose class has the probability y. Its terms never cancel, however large f is."""
+
+    is_likelihood = True
+
+    def __init__(self) -> None:
+        super().__init__("y*softplus(-f) + (1 - y)*softplus(f)", "cross_entropy")
+
+    def for_outputs(self, outputs: int) -> Loss:
+        return LOSSES[self.name] if outputs == 1 else Multinomial(outputs)
+
+    def admits(self, y: Array) -> Array:
+        return (y >= 0) & (y <= 1)
+
+    def check(self, y: Numbers, sigma: Numbers | None) -> None:
+        if sigma is not None:
+            raise InputError(
+                "the loss cross_entropy takes no sigma, since probabilities set their own variance"
+            )
+        for place in np.argwhere((y.rounded < 0) | (y.rounded > 1)).tolist():
+            advice = ". Code two classes as 0 and 1; for more, give the model an output for each"
+            raise InputError(
+                f"the loss cross_entropy needs y between 0 and 1, but y is {float(y.rounded[*place])!r} in "
+                f"{rows_named(place[:1])}{advice if len(place) == 1 else ''}"
+            )
+
+
+class Multinomial(CrossEntropy):
+    """Of a logit for each class. It joins a row's outputs, so it has no `formula` in one f and y."""
+
+    def __init__(self, classes: int) -> None:
+        self.name, self.classes = "cross_entropy", classes
+
+    def targets(self, y: Numbers, rows: int) -> Numbers:
+        """Class indices become rows of 0 and 1."""
+        if y.shape == (rows, self.classes):
+            return y
+        if y.shape not in ((rows,), (rows, 1)):
+            raise InputError(
+                f"y must have shape ({rows},), a class index for each row of x, or ({rows}, {self.classes}), "
+                f"the probabilities of the classes; got {y.shape}"
+            )
+        wanted = f"the model has {self.classes} outputs, so a class index is one of 0 to {self.classes - 1}"
+        advice = "np.unique(labels, return_inverse=True)[1] numbers any labels so"
+        try:
+            labels = y.rounded.ravel()
+        except InputError as error:
+            raise InputError(f"{error}; {wanted}. {advice}") from None
+        indicators = self.indicators(labels)
+        for row in np.flatnonzero(~indicators.any(axis=-1)).tolist():
+            raise InputError(f"{wanted}, but y is {labels[row]:.15g} in {rows_named([row])}. {advice}")
+        return Numbers(indicators.astype(int), "y")
+
+    def indicators(self, labels: Array) -> Array:
+        """(..., classes). None is set for a label that is no class."""
+        return np.asarray(labels[..., None] == np.arange(self.classes))
+
+    def admits(self, y: Array) -> Array:
+        return super().admits(y) & ~self._is_off(y)[..., None]
+
+    def _is_off(self, y: Array) -> Array:
+        return np.asarray(abs(y.sum(axis=-1) - 1) > PROBABILITY_SLACK)
+
+    def check(self, y: Numbers, sigma: Numbers | None) -> None:
+        super().check(y, sigma)
+        for row in np.flatnonzero(self._is_off(y.rounded)).tolist():
+            raise InputError(
+                f"the classes' probabilities must add up to 1, but y adds up to {y.rounded[row].sum():.15g} "
+                f"in {rows_named([row])}. Divide each row by its sum"
+            )
+
+    def _softmax(self, arithmetic: Arithmetic, f: Array, y: Array) -> tuple[Softmax, Array]:
+        return Softmax(arithmetic, by_output(f, self.classes)), by_output(y, self.classes)
+
+    def total(self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None) -> Any:
+        softmax, y = self._softmax(arithmetic, f, y)
+        return softmax.loss(y)
+
+    def derivatives(
+        self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None
+    ) -> tuple[Any, Array, Weights]:
+        softmax, y = self._softmax(arithmetic, f, y)
+        return softmax.loss(y), row_by_row(softmax.slopes(y)), softmax.curvature(y)
+
+    def series(self, arithmetic: Arithmetic, f: Series, y: Array, weight: Array | None, order: int) -> Series:
+        softmax, y = self._softmax(arithmetic, f[0], y)
+        return softmax.series([by_output(term, self.classes) for term in f[1:]], y, order)
+
+
 def scaled(rows: Array, weight: Array | None) -> Array:
     return rows if weight is None else rows * weight
 
@@ -175,6 +275,7 @@ LOSSES: dict[str, Loss] = {
         Robust("sqrt(1 + (f - y)^2) - 1", "soft_l1", _soft_l1, _soft_l1_weights),
         Robust("log(1 + (f - y)^2)/2", "cauchy", np.log1p, _cauchy_weights),
         Poisson(),
+        CrossEntropy(),
     )
 }
 

@@ -6,12 +6,56 @@ inputs), after the batch's axes if each θ has data of its own.
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from symcurv.arithmetic import Arithmetic, Array
+from symcurv.arithmetic.base import symmetric_part
 from symcurv.arithmetic.series import Series
 
-Weights = Array | Literal[1] | None
+
+@dataclass(frozen=True)
+class Coupling:
+    """The curvature of a loss that joins a row's outputs: a symmetric matrix C on each row.
+
+    Off its diagonal, C[k, l] = -left[k] right[l]. Each array is (..., outputs, rows).
+    """
+
+    arithmetic: Arithmetic
+    diagonal: Array
+    left: Array
+    right: Array
+
+    def times(self, v: Array) -> Array:
+        """Cv on each row, for v of shape (..., outputs, rows)."""
+        product: Array = self.diagonal * v - self.left * others(self.arithmetic, self.right * v)
+        return product
+
+    def times_each(self, columns: Array) -> Array:
+        """The same for several, given and returned as (..., count, rows × outputs)."""
+        parts = (part[..., None, :, :] for part in (self.diagonal, self.left, self.right))
+        each = Coupling(self.arithmetic, *parts).times(by_output(columns, self.diagonal.shape[-2]))
+        return row_by_row(each)
+
+    def dense(self) -> Array:
+        """(..., outputs, outputs, rows)."""
+        entries: Array = -self.left[..., :, None, :] * self.right[..., None, :, :]
+        outputs = np.arange(self.diagonal.shape[-2])
+        entries[..., outputs, outputs, :] = self.diagonal
+        return entries
+
+    def through(self, slopes: Array, added: Array | None) -> "Coupling":
+        """diag(slopes) C diag(slopes) + diag(added), both of which run along the values."""
+        outputs = self.diagonal.shape[-2]
+        scale = by_output(slopes, outputs)
+        diagonal = self.diagonal * scale * scale
+        diagonal = diagonal if added is None else diagonal + by_output(added, outputs)
+        return Coupling(self.arithmetic, diagonal, self.left * scale, self.right * scale)
+
+
+Weights = Array | Coupling | Literal[1] | None
 
 
 class Expansion(ABC):
@@ -40,9 +84,11 @@ class Expansion(ABC):
         return self.arithmetic.dot(self.slopes, w)
 
     def hessian(self, w: Array | None, c: Weights) -> Array:
-        """Σ w_d ∇²f_d + Σ c_d ∇f_d ∇f_dᵀ. None leaves a sum out."""
+        """Σ w_d ∇²f_d + Σ c_d ∇f_d ∇f_dᵀ, or Σ C_de ∇f_d ∇f_eᵀ for a coupling. None leaves a sum out."""
         if c is None:
             total = self.arithmetic.full((*self.shape, self.shape[-1]), 0)
+        elif isinstance(c, Coupling):
+            total = symmetric_part(self.arithmetic.matmul(c.times_each(self.slopes), self.slopes.mT))
         else:
             total = self.arithmetic.gram(self.slopes, None if isinstance(c, int) else c)
         if w is not None:
@@ -67,6 +113,24 @@ class RowMap(ABC):
     @abstractmethod
     def series(self, curve: Series, order: int) -> Series:
         """Taylor coefficients of the values along θ(t) = Σ curve[k] tᵏ."""
+
+
+def row_by_row(table: Array) -> Array:
+    """(..., outputs, rows) as (..., rows × outputs)."""
+    return table.mT.reshape(*table.shape[:-2], -1)
+
+
+def by_output(values: Array, outputs: int) -> Array:
+    """The reverse. It is a copy, since NumPy is slow along short rows."""
+    return values[..., None, :] if outputs == 1 else values.reshape(*values.shape[:-1], -1, outputs).mT.copy()
+
+
+def others(arithmetic: Arithmetic, terms: Array) -> Array:
+    """For each of (..., outputs, rows), the sum over the other outputs. The total less its own may cancel."""
+    count = terms.shape[-2]
+    mask = arithmetic.full((count, count), 1)
+    mask[range(count), range(count)] = arithmetic.full((count,), 0)
+    return arithmetic.matmul(mask, terms)
 
 
 def by_parameter(theta: Array) -> Array:

@@ -169,10 +169,10 @@ class Model:
         return (FormulaRows if self.outputs == 1 else SystemRows)(self.derivation, arithmetic, x)
 
     def describe(self) -> dict[str, Any]:
-        text = to_text(self.formula)
+        texts = [*map(to_text, self.formulas)]
         return {
             "kind": "formula",
-            "formula": text,
+            "formula": texts if self.outputs > 1 else texts[0],
             "inputs": [*self.inputs],
             "parameters": [*self.parameters],
         }

@@ -1,4 +1,4 @@
-"""Layered networks with one output.
+"""Layered networks.
 
 θ holds the output layer first, then each layer below it; within a layer node by node; within a node the bias
 first. This is the order of Mizutani and Dreyfus.
@@ -43,7 +43,7 @@ class Network(Model):
         end = sum(nodes * width for nodes, width in shapes)
         if end > limits.WEIGHTS:
             raise InputError(f"the network has {end:,} weights, past the limit of {limits.WEIGHTS:,}")
-        self.sizes, self.row_cost = sizes, sum(sizes[1:])
+        self.sizes, self.outputs, self.row_cost = sizes, sizes[-1], sum(sizes[1:])
         self.layers: list[Layer] = []  # from the input side
         for (nodes, width), bias in zip(shapes, self.biases, strict=True):
             self.layers.append(Layer(slice(end - nodes * width, end), nodes, width, bias))
@@ -58,7 +58,7 @@ class Network(Model):
 
     def _weight_name(self, depth: int, node: int, source: int) -> str:
         if depth == 0:
-            return f"p{source}"
+            return f"p{source}" if self.outputs == 1 else f"p{source}_{node}"
         return f"{'vw'[depth - 1]}{source}_{node}" if depth < 3 else f"w{depth}_{source}_{node}"
 
     @property
@@ -85,13 +85,13 @@ class Network(Model):
         return other
 
     @cached_property
-    def _formulas(self) -> tuple[Formula]:  # type: ignore[override]
+    def _formulas(self) -> tuple[Formula, ...]:  # type: ignore[override]
         builder = Builder()
         h = [builder.symbol(name) for name in self.inputs]
         theta = np.array([builder.symbol(name) for name in self.parameters], object)
         for layer in self.layers:
             h = [self._node(builder, layer, weights, h) for weights in layer.weights(theta)]
-        return (builder.finish(h[0]),)
+        return tuple(map(builder.finish, h))
 
     def _node(self, builder: Builder, layer: Layer, weights: Array, h: list[sympy.Expr]) -> sympy.Expr:
         u = sympy.Add(
@@ -104,7 +104,7 @@ class Network(Model):
         return with_ones(arithmetic, x.mT) if self.biases[0] else np.ascontiguousarray(x.mT)
 
     def linear_part(self, arithmetic: Arithmetic, x: Array) -> NetworkRows:
-        """The network up to the output node's net input."""
+        """The network up to the output nodes' net inputs."""
         return NetworkRows(self.layers, self.hidden, arithmetic, self.first_inputs(arithmetic, x))
 
     def bind(self, arithmetic: Arithmetic, x: Array) -> RowMap:
@@ -120,7 +120,7 @@ class Network(Model):
 
 
 class MLP(Network):
-    """A multilayer perceptron. `sizes` runs from the inputs to the single output, such as [2, 2, 1].
+    """A multilayer perceptron. `sizes` runs from the inputs to the outputs, such as [4, 8, 3].
 
     `activation` and `output` are a function's name, "linear", a formula in u, or a SymPy function.
     `bias` is one flag, or one per layer from the input side.
@@ -138,8 +138,6 @@ class MLP(Network):
                 f"sizes must list 2 to {limits.FORMULA_NESTING} layers, as [2, 2, 1]; got {quoted(sizes)}"
             )
         counts = [limits.whole_number("a layer's size", size, 1) for size in sizes]
-        if counts[-1] != 1:
-            raise InputError(f"a network has one output, so sizes must end in 1; got {counts[-1]}")
         flags = list(bias) if isinstance(bias, Sequence) else [bias] * (len(counts) - 1)
         if len(flags) != len(counts) - 1 or any(flag not in (True, False) for flag in flags):
             raise InputError(f"bias must be True, False, or one of them per layer; got {quoted(bias)}")
@@ -204,15 +202,15 @@ class TiedNetwork(Model):
     """A network whose weights are formulas of other parameters. It is still evaluated layer by layer."""
 
     def __init__(self, network: Network, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> None:
-        self.network, self.values = network, formulas
+        self.network, self.values, self.outputs = network, formulas, network.outputs
         self.inputs, self.parameters, self.row_cost = network.inputs, parameters, network.row_cost
         self.weights = tuple(
             formulas.get(name) or read_formula(sympy.Symbol(name)) for name in network.parameters
         )
 
     @cached_property
-    def _formulas(self) -> tuple[Formula]:  # type: ignore[override]
-        return (self.network.formula.substitute(self.values),)
+    def _formulas(self) -> tuple[Formula, ...]:  # type: ignore[override]
+        return tuple(formula.substitute(self.values) for formula in self.network.formulas)
 
     def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> Model:
         weights = zip(self.network.parameters, self.weights, strict=True)

@@ -10,7 +10,7 @@ from symcurv.errors import InputError
 from symcurv.models.names import labels_of, listed, read_names
 
 
-def _in_order(theta: Any, parameters: tuple[str, ...], role: str) -> object:
+def in_order(theta: Any, parameters: tuple[str, ...], role: str, default: object = None) -> object:
     """A mapping's values in the parameters' order. Anything else is returned as it is."""
     if (labels := labels_of(theta)) is None:
         return theta
@@ -21,12 +21,12 @@ def _in_order(theta: Any, parameters: tuple[str, ...], role: str) -> object:
         raise InputError(
             f"{role} names {listed(unknown)}, which is not among the parameters {listed(parameters)}"
         )
-    if missing := [name for name in parameters if name not in values]:
+    if default is None and (missing := [name for name in parameters if name not in values]):
         raise InputError(f"{role} gives no value for {listed(missing)}")
-    return [values[name] for name in parameters]
+    return [values.get(name, default) for name in parameters]
 
 
-def _check_length(shape: tuple[int, ...], parameters: tuple[str, ...], role: str) -> None:
+def check_length(shape: tuple[int, ...], parameters: tuple[str, ...], role: str) -> None:
     count = len(parameters)
     if shape not in ((count,), (count, 1), (1, count)):  # SymPy's and mpmath's vectors are matrices
         found = f"length {shape[0]}" if len(shape) == 1 else f"shape {shape}"
@@ -36,8 +36,8 @@ def _check_length(shape: tuple[int, ...], parameters: tuple[str, ...], role: str
 
 
 def read_point(theta: object, parameters: tuple[str, ...], role: str) -> Numbers:
-    numbers = Numbers(_in_order(theta, parameters, role), role)
-    _check_length(numbers.shape, parameters, role)
+    numbers = Numbers(in_order(theta, parameters, role), role)
+    check_length(numbers.shape, parameters, role)
     numbers.check()
     return numbers.rearranged(np.ravel)
 
@@ -45,7 +45,7 @@ def read_point(theta: object, parameters: tuple[str, ...], role: str) -> Numbers
 def read_array(theta: object, parameters: tuple[str, ...], role: str, arithmetic: Arithmetic) -> Array:
     """The point in one arithmetic. In ball arithmetic its entries may be balls, which makes it a box."""
     if isinstance(arithmetic, Balls) and not isinstance(theta, Numbers):
-        box = arithmetic.array(as_array(_in_order(theta, parameters, role), role))
-        _check_length(box.shape, parameters, role)
+        box = arithmetic.array(as_array(in_order(theta, parameters, role), role))
+        check_length(box.shape, parameters, role)
         return box.ravel()
     return arithmetic.array(read_point(theta, parameters, role))

@@ -5,12 +5,13 @@ from copy import copy
 from typing import Any, cast
 
 import numpy as np
-from sympy import Expr
+from sympy import Expr, Rational
 
 from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula, to_text
 from symcurv.models.bounds import read_bounds
+from symcurv.models.decay import carried_over, read_decay
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, summed_loss
 from symcurv.models.formulas import SystemRows
@@ -55,8 +56,9 @@ class System(Model):
 
 
 class Problem(Landscape):
-    """E = |r|²/2 + weight_decay |θ|²/2, with one residual r = (f - y)/sigma per row.
+    """E = |r|²/2 + weight_decay |θ|²/2, with one residual r = (f - y)/sigma per row and output.
 
+    `weight_decay` may have an entry for each parameter: a sequence, or a mapping whose other names get 0.
     With a formula ℓ in f and y as the `loss`, Σ ℓ(f/sigma, y/sigma) takes the place of |r|²/2.
     `absolute_sigma` takes sigma as the noise's standard deviation, so that the errors are not rescaled.
     """
@@ -85,15 +87,10 @@ class Problem(Landscape):
         self.rows = len(self.x)
         if isinstance(model, System) and len(model.formulas) != self.rows:
             raise InputError(f"the system has {len(model.formulas)} residuals, but x has {self.rows} rows")
-        self.y = self._column(y, "y")
+        self.loss_function = read_loss(loss).for_outputs(model.outputs)
+        self.y = self._column(self.loss_function.targets(Numbers.measured(y, "y"), self.rows), "y")
         self.sigma = None if sigma is None else self._sigma(sigma)
-        try:
-            self.weight_decay: Expr = exact(weight_decay)
-        except InputError as error:
-            raise InputError(f"weight_decay: {error}") from None
-        if self.weight_decay.is_negative:
-            raise InputError(f"weight_decay must not be negative; got {quoted(weight_decay)}")
-        self.loss_function = read_loss(loss)
+        self.weight_decay = read_decay(self.for_each_level(weight_decay), self.parameters)
         self.loss_function.check(self.y, self.sigma)
         if not isinstance(absolute_sigma, bool | np.bool_):
             raise InputError(f"absolute_sigma must be True or False; got {quoted(absolute_sigma)}")
@@ -140,9 +137,16 @@ class Problem(Landscape):
     def for_each_level(self, given: Any) -> Any:
         return self.model.for_each_level(given) if isinstance(self.model, GroupedModel) else given
 
-    def with_model(self, model: Model) -> "Problem":
-        """The same data and options, with another model."""
-        return self._like(model, self.x, self.y, self.sigma, self.weight_decay)
+    @property
+    def decays(self) -> tuple[Expr, ...]:
+        """Each parameter's weight decay."""
+        decay = self.weight_decay
+        return decay if isinstance(decay, tuple) else (decay,) * len(self.parameters)
+
+    def with_model(self, model: Model, weight_decay: object = None) -> "Problem":
+        """The same data and options, with another model. Parameters keep their decay, unless it is given."""
+        decay = carried_over(self.weight_decay, self.model, model) if weight_decay is None else weight_decay
+        return self._like(model, self.x, self.y, self.sigma, decay)
 
     def with_y(self, y: object) -> "Problem":
         return self._like(self.model, self.x, y, self.sigma, self.weight_decay)
@@ -160,7 +164,8 @@ class Problem(Landscape):
         """The problem on some of its rows, with weight decay in proportion."""
         x, y = (column.rearranged(lambda array: array[rows]) for column in (self.x, self.y))
         sigma = None if self.sigma is None else self.sigma.rearranged(lambda array: array[rows])
-        return self._like(self.model, x, y, sigma, self.weight_decay * len(rows) / self.rows)
+        decay = np.array(self.weight_decay, object) * Rational(len(rows), self.rows)
+        return self._like(self.model, x, y, sigma, decay)
 
     def rows_of(self, flags: Any) -> list[int]:
         """The rows of data that have a flag set, among flags for each residual or each entry of J."""
@@ -219,14 +224,21 @@ class Problem(Landscape):
                     self.model.bind(arithmetic, x), y.ravel(), None if sigma is None else 1 / sigma.ravel()
                 )
 
-        decay = arithmetic.number(self.weight_decay) if self.has_decay else None
+        decay = self._decay_in(arithmetic) if self.has_decay else None
         source = list(blocks()).__iter__ if count == 1 else blocks
         loss = self.loss_function
         return summed_loss(loss)(
             arithmetic, loss, source, size * self.model.row_cost * self.model.outputs, decay
         )
 
+    def _decay_in(self, arithmetic: Arithmetic) -> Any:
+        if not isinstance(self.weight_decay, tuple):
+            return arithmetic.number(self.weight_decay)
+        places = {value: k for k, value in enumerate(dict.fromkeys(self.weight_decay))}
+        return arithmetic.array(np.array([*places], object))[[places[value] for value in self.weight_decay]]
+
     def describe(self) -> dict[str, Any]:
+        decay = self.weight_decay
         return {
             # A reader that knows only squares must not take another loss for them.
             "kind": "problem" if self.is_sum_of_squares else "problem with a loss",
@@ -234,7 +246,7 @@ class Problem(Landscape):
             "x": self.x.texts(),
             "y": self.y.texts(),
             "sigma": None if self.sigma is None else self.sigma.texts(),
-            "weight_decay": number_text(self.weight_decay),
+            "weight_decay": [*map(number_text, decay)] if isinstance(decay, tuple) else number_text(decay),
             **self._described_bounds(),
         } | ({} if self.is_sum_of_squares else {"loss": self.loss_function.name})
 

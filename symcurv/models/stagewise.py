@@ -13,24 +13,27 @@ Each sum over rows is one matrix product. The per-row matrices are kept diagonal
 they are, which is all the way for one hidden layer and nearly so for two.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.base import symmetric_part
+from symcurv.models.maps import Coupling
 
 
-@dataclass(frozen=True)
+@dataclass
 class Stage:
-    """A hidden layer."""
+    """A layer. Without w, as in the Gauss-Newton matrix, it has no δ and no source."""
 
     span: slice
+    nodes: int
     inputs: Array  # a
-    links: Array  # W, to the layer above
-    slope: Array  # φ'(u)
-    source: Array  # b φ''(u)
-    back: Array  # b
+    links: Array  # W, from the layer below
+    slope: Array = field(init=False)  # φ'(u), in a hidden layer
+    delta: Array | None = None
+    source: Array | None = None  # b φ''(u)
 
 
 def _pairs(a: Array, b: Array) -> Array:
@@ -82,18 +85,16 @@ class _Factored:
 _PerRow = Array | _Dense | _Factored  # a bare array is a diagonal
 
 
-def _descend(arithmetic: Arithmetic, y: _PerRow, stage: Stage) -> _Dense | _Factored:
-    """Y ∂u_(m+1)/∂u_m, where `stage` is layer m."""
+def _descend(arithmetic: Arithmetic, y: _PerRow, links: Array, slope: Array) -> _Dense | _Factored:
+    """Y ∂u_(m+1)/∂u_m, with the links and the slope that lie between them."""
     if isinstance(y, np.ndarray):
-        return _Factored(y, stage.links, stage.slope)
-    return _Dense(
-        arithmetic.matmul(stage.links.mT[..., None, :, :], y.dense()) * stage.slope[..., None, :, :]
-    )
+        return _Factored(y, links, slope)
+    return _Dense(arithmetic.matmul(links.mT[..., None, :, :], y.dense()) * slope[..., None, :, :])
 
 
-def _next_hessian(arithmetic: Arithmetic, z: _PerRow, stage: Stage) -> _Dense:
+def _next_hessian(arithmetic: Arithmetic, z: _PerRow, above: Stage, stage: Stage) -> _Dense:
     """Z_l from Z_(l+1)."""
-    links, nodes = stage.links.mT, stage.links.shape[-1]
+    links, nodes = above.links.mT, stage.nodes
     if isinstance(z, np.ndarray):
         inner = arithmetic.matmul(_pairs(links, links), z)
     else:
@@ -102,8 +103,9 @@ def _next_hessian(arithmetic: Arithmetic, z: _PerRow, stage: Stage) -> _Dense:
     entries = inner.reshape(*inner.shape[:-2], nodes, nodes, -1)
     entries *= stage.slope[..., :, None, :]
     entries *= stage.slope[..., None, :, :]
-    diagonal = np.arange(nodes)
-    entries[..., diagonal, diagonal, :] += stage.source
+    if stage.source is not None:
+        diagonal = np.arange(nodes)
+        entries[..., diagonal, diagonal, :] += stage.source
     return _Dense(entries)
 
 
@@ -114,7 +116,7 @@ def _block(total: Array, rows: slice, columns: slice, height: int, width: int) -
 
 
 def _add_own_block(arithmetic: Arithmetic, z: _PerRow, stage: Stage, total: Array) -> None:
-    a, nodes = stage.inputs, stage.slope.shape[-2]
+    a, nodes = stage.inputs, stage.nodes
     if isinstance(z, np.ndarray):
         own = _sums(arithmetic, _pairs(z, a), a, nodes, a.shape[-2], a.shape[-2])
         np.einsum("...jkjh->...jkh", _block(total, stage.span, stage.span, nodes, nodes))[...] += (
@@ -125,41 +127,37 @@ def _add_own_block(arithmetic: Arithmetic, z: _PerRow, stage: Stage, total: Arra
         view += symmetric_part(z.contract(arithmetic, a, a).reshape(view.shape))
 
 
-def _add_lower_blocks(
-    arithmetic: Arithmetic,
-    z: _PerRow | None,
-    a: Array,
-    delta: Array,
-    span: slice,
-    below: list[Stage],
-    total: Array,
-) -> None:
-    """The blocks between one layer (its Z, a, δ and span) and each layer below it, nearest first."""
-    nodes = delta.shape[-2]
+def _add_lower_blocks(arithmetic: Arithmetic, z: _PerRow | None, stages: list[Stage], total: Array) -> None:
+    """The blocks between the first of the stages, whose Z is given, and each one below it."""
+    top = stages[0]
     reach: _PerRow | None = None  # ∂a_l/∂u_m
-    for stage in below:
-        width, b = stage.slope.shape[-2], stage.inputs
-        block = _block(total, span, stage.span, nodes, width)
+    for above, stage in pairwise(stages):
+        width, b = stage.nodes, stage.inputs
+        block = _block(total, top.span, stage.span, top.nodes, width)
         if z is not None:
-            z = _descend(arithmetic, z, stage)
-            block += z.contract(arithmetic, a, b)
-        if reach is None:
-            reach, bias = stage.slope, block.shape[-3] - width
-            direct = _sums(arithmetic, delta, _pairs(stage.slope, b), nodes, width, b.shape[-2])
-            np.einsum("...jkkh->...jkh", block[..., bias:, :, :])[...] += direct
-        else:
-            reach = _descend(arithmetic, reach, stage)
-            block[..., bias:, :, :] += reach.contract(arithmetic, delta, b).swapaxes(-3, -4)
-        total[..., stage.span, span] = total[..., span, stage.span].mT
+            z = _descend(arithmetic, z, above.links, stage.slope)
+            block += z.contract(arithmetic, top.inputs, b)
+        if top.delta is not None:
+            linked = block[..., -top.links.shape[-1] :, :, :]  # without the biases
+            if reach is None:
+                reach = stage.slope
+                direct = _sums(arithmetic, top.delta, _pairs(reach, b), top.nodes, width, b.shape[-2])
+                np.einsum("...jkkh->...jkh", linked)[...] += direct
+            else:
+                reach = _descend(arithmetic, reach, above.links, stage.slope)
+                linked += reach.contract(arithmetic, top.delta, b).swapaxes(-3, -4)
+        total[..., stage.span, top.span] = total[..., top.span, stage.span].mT
 
 
-def add_curvature(arithmetic: Arithmetic, stages: list[Stage], output: slice, w: Array, total: Array) -> None:
-    """Adds S to the symmetric `total`. `stages` starts at the inputs; `output` is the last layer's span."""
+def add_hessian(
+    arithmetic: Arithmetic, stages: list[Stage], top: Array | Coupling | None, total: Array
+) -> None:
+    """Adds to the symmetric `total`. `stages` starts at the inputs, and `top` is the output layer's Z."""
     downward = stages[::-1]
-    _add_lower_blocks(arithmetic, None, w, w, output, downward, total)
-    z: _PerRow | None = None
-    for depth, stage in enumerate(downward, start=1):
-        z = stage.source if z is None else _next_hessian(arithmetic, z, stage)
-        _add_own_block(arithmetic, z, stage, total)
-        if below := downward[depth:]:
-            _add_lower_blocks(arithmetic, z, stage.inputs, stage.back * stage.slope, stage.span, below, total)
+    z: _PerRow | None = _Dense(top.dense()) if isinstance(top, Coupling) else top
+    for depth, stage in enumerate(downward):
+        if depth:
+            z = stage.source if z is None else _next_hessian(arithmetic, z, downward[depth - 1], stage)
+        if z is not None:
+            _add_own_block(arithmetic, z, stage, total)
+        _add_lower_blocks(arithmetic, z, downward[depth:], total)

@@ -69,9 +69,9 @@ def owners(model: Model) -> list[int] | None:
     It is None if some column depends on the linear parameters in another way.
     """
     if isinstance(model, Network) and len(model.layers) == 2:
-        (incoming, (outgoing,)), found = model.positions, np.full(len(model.parameters), -1)
+        (incoming, (outgoing, *more)), found = model.positions, np.full(len(model.parameters), -1)
         found[incoming] = outgoing[-len(incoming) :, None]
-        return [*found.tolist()]
+        return None if more else [*found.tolist()]
     return None if isinstance(model, Network | TiedNetwork | GroupedModel) else _owners(model.derivation)
 
 

@@ -37,8 +37,9 @@ formulas = st.recursive(
 ).map(lambda text: sc.Model(text, parameters=["a", "b", "c"]))
 
 networks = st.builds(
-    lambda sizes, activation, output, bias: sc.MLP([*sizes, 1], activation, output, bias),
+    lambda sizes, outputs, activation, output, bias: sc.MLP([*sizes, outputs], activation, output, bias),
     st.lists(st.integers(1, 2), min_size=1, max_size=4),
+    st.integers(1, 3),
     st.sampled_from(["logistic", "tanh", "softplus", sympy.sin, "u*logistic(u)"]),
     st.sampled_from(["linear", "logistic", "exp"]),
     st.booleans(),
@@ -48,32 +49,59 @@ others = st.sampled_from(
         sc.ProductUnits(2, 2),
         sc.MLP([2, 3, 2, 1], "tanh", bias=[True, False, True]),
         sc.MLP([1, 2, 1], "tanh", "logistic").substitute({"p1": "p2^2", "v0_1": 0.5, "v1_2": "s*v1_1"}),
+        sc.MLP([1, 2, 3], "tanh").substitute({"p0_1": 0, "p1_2": "p1_1^2"}),
+        sc.Model(["a*exp(-k*x)", "sin(a + x)*k", "0"]),
     ]
 )
 
 
-def random_problem(model, seed, rows=3):
-    rng = np.random.default_rng(seed)
-    x, y = rng.uniform(0.1, 1, (rows, len(model.inputs))).round(2), rng.normal(size=rows).round(2)
-    sigma = rng.uniform(0.5, 2, rows).round(2) if seed % 2 else None
-    problem = sc.Problem(model, x, y, sigma, weight_decay=0.25 * (seed % 3))
-    return problem, *rng.uniform(-1, 1, (2, len(model.parameters))).round(2)
+# What a row costs, written again from the manual.
+COSTS = {
+    "squares": lambda f, y: (f - y) ** 2 / 2,
+    "soft_l1": lambda f, y: mpmath.sqrt(1 + (f - y) ** 2) - 1,
+    "cauchy": lambda f, y: mpmath.log(1 + (f - y) ** 2) / 2,
+    "poisson": lambda f, y: f - y - (y * mpmath.log(f / y) if y else 0),
+    "cosh(f - y)": lambda f, y: mpmath.cosh(f - y),
+    "cross_entropy": lambda f, y: mpmath.log(1 + mpmath.exp(f)) - y * f,
+}
+losses = st.sampled_from([*COSTS, "squares", "cross_entropy", "cross_entropy"])
+
+
+def random_problem(model, seed, rows=3, loss="squares"):
+    rng, shape, size = np.random.default_rng(seed), (rows, model.outputs), len(model.parameters)
+    x, y = rng.uniform(0.1, 1, (rows, len(model.inputs))).round(2), rng.normal(size=shape).round(2)
+    sigma = rng.uniform(0.5, 2, shape).round(2) if seed % 2 else None
+    theta, v = rng.uniform(-1, 1, (2, size)).round(2)
+    if loss == "poisson":
+        y, sigma, loss = rng.poisson(2, shape), None, loss if (model(x, theta) > 0.01).all() else "squares"
+    if loss == "cross_entropy":
+        classes = max(2, model.outputs)
+        shares = rng.dirichlet(np.ones(classes), rows)[:, : model.outputs]  # which add up to 1 only roughly
+        y, sigma = shares if seed % 2 else rng.integers(classes, size=rows), None
+    decay = [0, 0.25, rng.integers(3, size=size) / 4][seed % 3]
+    return sc.Problem(model, x, y, sigma, weight_decay=decay, loss=loss), theta, v
 
 
 def independent_loss(problem):
     """E from SymPy's own printer, sharing no evaluation code with the library."""
-    model = problem.model
+    model, name, shape = problem.model, problem.loss_function.name, (problem.rows, -1)
     symbols = sympy.symbols([*model.parameters, *model.inputs])
-    f = sympy.lambdify(symbols, sc.expressions.plain(model.expression), "mpmath")
-    sigma = [1] * problem.rows if problem.sigma is None else problem.sigma.exact
-    rows = list(zip(problem.x.exact, problem.y.exact, sigma, strict=True))
+    f = sympy.lambdify(symbols, [sc.expressions.plain(each.expression) for each in model.formulas], "mpmath")
+    y = problem.y.exact.reshape(shape)
+    sigma = np.ones(y.shape, int) if problem.sigma is None else problem.sigma.exact.reshape(shape)
+
+    def cost(theta, *row):
+        x, y, sigma = ([mpmath.mpmathify(sympy.S(value)) for value in part] for part in row)
+        values = f(*theta, *x)
+        if name == "cross_entropy" and model.outputs > 1:
+            total = sum(map(mpmath.exp, values))
+            return -mpmath.fdot(y, [mpmath.log(mpmath.exp(value) / total) for value in values])
+        formula = COSTS.get(name, COSTS["cosh(f - y)"])
+        return sum(formula(value / s, datum / s) for value, datum, s in zip(values, y, sigma, strict=True))
 
     def loss(theta):
-        r = [
-            (f(*theta, *map(mpmath.mpmathify, x)) - mpmath.mpmathify(y)) / mpmath.mpmathify(s)
-            for x, y, s in rows
-        ]
-        return (mpmath.fdot(r, r) + mpmath.mpmathify(problem.weight_decay) * mpmath.fdot(theta, theta)) / 2
+        penalty = mpmath.fdot(map(mpmath.mpmathify, problem.decays), [value**2 for value in theta]) / 2
+        return penalty + sum(cost(theta, *row) for row in zip(problem.x.exact, y, sigma, strict=True))
 
     return loss
 
@@ -82,9 +110,9 @@ def entries(result):
     return list(np.array(result.tolist() if hasattr(result, "tolist") else result, object).flat)
 
 
-@given(formulas | networks | others, st.integers(0, 1000))
-def test_derivatives_match_numerical_differentiation(model, seed):
-    problem, theta, v = random_problem(model, seed)
+@given(formulas | networks | others, st.integers(0, 1000), losses)
+def test_derivatives_match_numerical_differentiation(model, seed, loss):
+    problem, theta, v = random_problem(model, seed, loss=loss)
     precise, loss = problem.precise(40), independent_loss(problem)
     with mpmath.workdps(40):
         point, direction = (mpmath.matrix([str(value) for value in vector]) for vector in (theta, v))
@@ -101,11 +129,14 @@ def test_derivatives_match_numerical_differentiation(model, seed):
         assert all(abs(ours - theirs) < 1e-30 * (1 + abs(theirs)) for ours, theirs in pairs)
 
 
-@given(formulas | networks | others, st.integers(0, 1000))
-def test_floats_round_and_balls_contain_the_precise_values(model, seed):
-    problem, theta, v = random_problem(model, seed)
-    calls = [(name, (theta,)) for name in ["loss", "gradient", "hessian", "residuals", "jacobian"]]
-    calls += [("gauss_newton", (theta,)), ("residual_curvature", (theta,))]
+@given(formulas | networks | others, st.integers(0, 1000), losses)
+def test_floats_round_and_balls_contain_the_precise_values(model, seed, loss):
+    problem, theta, v = random_problem(model, seed, loss=loss)
+    calls = [(name, (theta,)) for name in ["loss", "gradient", "hessian"]]
+    if problem.is_sum_of_squares:
+        calls += [
+            (name, (theta,)) for name in ["residuals", "jacobian", "gauss_newton", "residual_curvature"]
+        ]
     calls += [("hvp", (theta, v)), ("directional", (theta, v, 3))]
     for name, arguments in calls:
         floats, precise, balls = (
@@ -119,16 +150,18 @@ def test_floats_round_and_balls_contain_the_precise_values(model, seed):
 
 
 @pytest.mark.parametrize(
-    "model",
+    ("model", "loss"),
     [
-        sc.Model("a*x^b + logistic(c*x)/3 + softplus(a) + tanh(b*c)"),
-        sc.MLP([1, 2, 1], "logistic", "tanh"),
-        sc.MLP([1, 1, 1, 1], "exp", bias=False),
-        sc.ProductUnits(2, 1),
+        (sc.Model("a*x^b + logistic(c*x)/3 + softplus(a) + tanh(b*c)"), "squares"),
+        (sc.MLP([1, 2, 1], "logistic", "tanh"), "squares"),
+        (sc.MLP([1, 1, 1, 1], "exp", bias=False), "cross_entropy"),
+        (sc.ProductUnits(2, 1), "squares"),
+        (sc.MLP([1, 1, 2], "tanh", bias=False), "squares"),
+        (sc.MLP([1, 1, 3], "tanh", bias=False), "cross_entropy"),
     ],
 )
-def test_exact_values_are_the_limit_of_precise_ones(model):
-    problem, theta, v = random_problem(model, 1, rows=2)
+def test_exact_values_are_the_limit_of_precise_ones(model, loss):
+    problem, theta, v = random_problem(model, 5, rows=2, loss=loss)
     theta = theta + 1e-9  # exponents with huge denominators, which SymPy alone would never finish
     for name, arguments in [("hessian", (theta,)), ("directional", (theta, v, 3))]:
         exact, precise = (
@@ -155,22 +188,22 @@ def test_exact_derivatives_hold_symbols_and_undefined_functions():
 def test_the_hessian_splits_and_is_exactly_symmetric(model, seed):
     problem, theta, _ = random_problem(model, seed, rows=20)
     hessian, jacobian = problem.hessian(theta), problem.jacobian(theta)
-    shift = float(problem.weight_decay) * np.eye(len(theta))
+    shift = np.diag(np.array(problem.decays, float))
     assert (hessian == hessian.T).all()
     assert problem.gauss_newton(theta) == pytest.approx(jacobian.T @ jacobian)
     assert hessian == pytest.approx(jacobian.T @ jacobian + problem.residual_curvature(theta) + shift)
 
 
-@given(formulas | networks | others, st.integers(0, 1000))
-def test_batches_blocks_copies_and_descriptions_change_nothing(model, seed):
-    problem, theta, v = random_problem(model, seed, rows=50)
+@given(formulas | networks | others, st.integers(0, 1000), losses)
+def test_batches_blocks_copies_and_descriptions_change_nothing(model, seed, loss):
+    problem, theta, v = random_problem(model, seed, rows=50, loss=loss)
     with pytest.MonkeyPatch.context() as patch, FLOAT64.working():
         patch.setattr(problems, "BLOCK_SIZE", 1)
         patch.setattr(problems, "FEWEST_BLOCK_ROWS", 16)
         patch.setattr("symcurv.models.evaluators.GROUP_SIZE", 1)
         evaluator = from_description(pickle.loads(pickle.dumps(problem)).describe()).evaluator(FLOAT64)
         batch = np.array([[v, v], [v, theta]])
-        for name in ["loss", "gradient", "hessian", "residuals", "jacobian"]:
+        for name in ["loss", "gradient", "hessian", *["residuals", "jacobian"] * problem.is_sum_of_squares]:
             assert getattr(evaluator, name)(batch)[1, 1] == pytest.approx(getattr(problem, name)(theta))
         assert evaluator.hvp(theta, batch)[0, 0] == pytest.approx(problem.hvp(theta, v))
         assert 6 * evaluator.series([batch[:, 1:], batch], 3)[3, 1, 0] == pytest.approx(

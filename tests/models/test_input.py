@@ -38,7 +38,6 @@ PROBLEM = sc.Problem(LINE, [1, 2], [1, 2])
         (lambda: sc.Model("2*x"), "no parameters"),
         (lambda: LINE.substitute({"c": 1}), "c is not among"),
         (lambda: sc.MLP([2, 0, 1]), "size"),
-        (lambda: sc.MLP([2, 2, 2]), "one output"),
         (lambda: sc.MLP([2, 2, 1], "relu"), "not smooth"),
         (lambda: sc.MLP([2, 2, 1], sympy.Abs), "not smooth"),
         (lambda: sc.MLP([2, 2, 1], "sigmoid"), "unknown activation"),

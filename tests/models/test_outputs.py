@@ -47,6 +47,6 @@ def test_y_needs_a_column_for_each_output():
         sc.Problem(MODEL, X, Y.T)
 
 
-def test_certify_refuses_what_its_rules_were_not_proved_for():
-    with pytest.raises(sc.InputError, match="several outputs"):
-        sc.certify(sc.Problem(MODEL, X, Y), [0, 0, 0])
+def test_a_minimum_is_certified():
+    certificate = sc.certify(problem := sc.Problem(MODEL, X, Y), sc.fit(problem).theta)
+    assert certificate.verdict == "strict_minimum" and sc.check(certificate.to_json())

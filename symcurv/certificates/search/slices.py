@@ -52,7 +52,10 @@ def interpolating(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Propos
 def overlapping(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
     """Units of a network's last hidden layer with equal weights, or opposite ones if φ has the symmetry."""
     problem = near.problem
-    if not (pure_least_squares(problem) and has_hidden_layer(network := problem.model)):
+    if (
+        not (pure_least_squares(problem) and has_hidden_layer(network := problem.model))
+        or network.outputs > 1
+    ):
         return
     theta, hidden = Balls(effort.bits).array(near.theta), network.positions[-2]
     groups: dict[int, dict[int, int]] = {}

@@ -77,15 +77,17 @@ def fold_matrix(matrix: Array, cut: Slice) -> Array:
 
 
 def distinct_rows(problem: Problem) -> list[int]:
-    """The last row with each input. Inputs that are equal but written differently count as distinct."""
+    """The residuals of the last row with each input. Equal inputs, written differently, count as distinct."""
     if isinstance(problem.model, System):
         return list(range(problem.rows))
-    return list({tuple(inputs): row for row, inputs in enumerate(problem.x.texts())}.values())
+    rows, outputs = {tuple(x): row for row, x in enumerate(problem.x.texts())}.values(), problem.model.outputs
+    return [row * outputs + output for row in rows for output in range(outputs)]
 
 
 def require_one_formula(problem: Problem) -> None:
     """The proof by formula takes every row to have the same one."""
     require(not problem.groups, "no rule is proved for redundant parameters in a model with levels")
+    require(problem.model.outputs == 1, "no rule is proved for redundant parameters with several outputs")
 
 
 def require_dependence(problem: Landscape, cut: Slice, box: Array, balls: Balls) -> None:

@@ -195,7 +195,7 @@ def standard_errors(ensemble: Ensemble, descents: "Descents") -> Floats:
         spreads, lengths, data = length(transposed(inverse)), length(factor), ensemble.data_size(members)
         stderr, freedom = spreads.copy(), ensemble.row_counts(members) - len(theta)
         if _scaling(landscape) == "residual":
-            squares = 2 * descents.loss - float(landscape.weight_decay) * inner(theta, theta)
+            squares = 2 * descents.loss - inner(theta, (np.array(landscape.weight_decay, float) * theta.T).T)
             stderr *= np.sqrt(squares / freedom)
         elif _scaling(landscape) == "sandwich":
             stderr = ensemble.apply(_sandwich_errors, np.nan_to_num(theta), members) / (freedom > 0)

@@ -1,0 +1,55 @@
+"""Weight decay: one μ for all parameters, or one for each."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from sympy import Expr, S
+
+from symcurv.arrays import as_array
+from symcurv.errors import InputError, quoted
+from symcurv.expressions import exact
+from symcurv.models.model import Model
+from symcurv.models.names import labels_of
+from symcurv.models.networks import Network
+from symcurv.models.points import check_length, in_order
+
+Decay: TypeAlias = Expr | tuple[Expr, ...]  # a tuple only if they differ
+
+
+def read_decay(given: Any, parameters: tuple[str, ...]) -> Decay:
+    is_each = isinstance(given, Sequence) and not isinstance(given, str | bytes)
+    if not (is_each or labels_of(given) is not None or getattr(given, "shape", None)):
+        return _strength(given, "weight_decay")
+    values = as_array(in_order(given, parameters, "weight_decay", S.Zero), "weight_decay")
+    check_length(values.shape, parameters, "weight_decay")
+    known: dict[str, Expr] = {}  # a large network has few distinct values, and reading one is slow
+    for name, value in zip(parameters, values.flat, strict=True):
+        if (key := repr(value)) not in known:
+            known[key] = _strength(value, f"the weight_decay of {name}")
+    distinct = set(known.values())
+    return distinct.pop() if len(distinct) == 1 else tuple(known[repr(value)] for value in values.flat)
+
+
+def _strength(value: object, role: str) -> Expr:
+    try:
+        strength = exact(value)
+    except InputError as error:
+        raise InputError(f"{role}: {error}") from None
+    if strength.is_negative:
+        raise InputError(f"{role} must not be negative; got {quoted(value)}")
+    return strength
+
+
+def carried_over(decay: Decay, old: Model, new: Model) -> Decay:
+    """The decay for another model's parameters, by name. In a layer made wider, new nodes are as the last."""
+    if not isinstance(decay, tuple):
+        return decay
+    if isinstance(old, Network) and isinstance(new, Network) and old.biases == new.biases:
+        sources = np.empty(len(new.parameters), int)
+        for before, after in zip(old.positions, new.positions, strict=True):
+            nearest = (np.arange(n).clip(max=m - 1) for m, n in zip(before.shape, after.shape, strict=True))
+            sources[after] = before[np.ix_(*nearest)]
+        return tuple(decay[source] for source in sources)
+    named = dict(zip(old.parameters, decay, strict=True))
+    return tuple(named.get(name, S.Zero) for name in new.parameters)

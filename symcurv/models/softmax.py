@@ -1,0 +1,82 @@
+"""The cross-entropy of several logits, ℓ = -Σ y_k log p_k with p = softmax(f), and its derivatives.
+
+With s = Σ y_k, which is 1 to the rounding of the data, ∂ℓ/∂f_k = s p_k - y_k and ∇²ℓ = s (diag p - ppᵀ).
+A confident row has a p_k so close to 1 that 1 - p_k would lose its digits. So nothing here subtracts from a
+total: q_k = 1 - p_k is the sum of the *other* p_j, and s - y_k that of the other y_j.
+
+Arrays are (..., classes, rows).
+"""
+
+from functools import cached_property
+from math import factorial
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symcurv.arithmetic import FLOAT64, Arithmetic, Array
+from symcurv.arithmetic.code import Program
+from symcurv.arithmetic.series import Series, compose, plus
+from symcurv.expressions.trees import call
+from symcurv.models.maps import Coupling, others
+
+_F, _OWN, _REST = sympy.symbols("f own rest")
+_EXP = Program([_F], [call("exp", _F)])
+_SURPRISE = Program([_F, _REST], [call("softplus", call("log", _REST) - _F)])
+# Each variable occurs once, which keeps enclosures tight.
+_SHARES = Program([_OWN, _REST], [1 / (1 + _REST / _OWN), 1 / (1 + _OWN / _REST)])
+
+
+class Softmax:
+    def __init__(self, arithmetic: Arithmetic, f: Array) -> None:
+        self._arithmetic = arithmetic
+        if arithmetic is FLOAT64:  # the others' exponents have no bound
+            self._f = f - f.max(axis=-2, keepdims=True)
+            self._own = np.exp(self._f)
+        else:
+            self._f, self._own = f, arithmetic.kernel(_EXP)(f)[0]
+        self._rest = others(arithmetic, self._own)
+
+    @cached_property
+    def shares(self) -> Series:
+        """p and q."""
+        if self._arithmetic is not FLOAT64:
+            return self._arithmetic.kernel(_SHARES)(self._own, self._rest)
+        scale = 1 / (self._own[..., :1, :] + self._rest[..., :1, :])
+        return self._own * scale, self._rest * scale
+
+    @property
+    def surprises(self) -> Array:
+        """-log p."""
+        if self._arithmetic is not FLOAT64:
+            return self._arithmetic.kernel(_SURPRISE)(self._f, self._rest)[0]  # type: ignore[no-any-return]
+        # The largest exponential is 1, and has the least rest.
+        return np.log1p(self._rest.min(axis=-2, keepdims=True)) - self._f  # type: ignore[no-any-return]
+
+    def loss(self, y: Array) -> Any:
+        """Σ ℓ over the rows."""
+        return self._arithmetic.inner(*(a.reshape(*a.shape[:-2], -1) for a in (self.surprises, y)))
+
+    def slopes(self, y: Array) -> Array:
+        p, q = self.shares
+        return p * others(self._arithmetic, y) - q * y  # type: ignore[no-any-return]
+
+    def curvature(self, y: Array) -> Coupling:
+        p, q = self.shares
+        weighted = p * y.sum(axis=-2, keepdims=True)
+        return Coupling(self._arithmetic, weighted * q, weighted, p)
+
+    def series(self, moves: Series, y: Array, order: int) -> Series:
+        """The Taylor coefficients of Σ ℓ when the logits move by δ = Σ moves[k] tᵏ⁺¹.
+
+        ℓ changes by Σ (∂ℓ/∂f_k) δ_k + s log(1 + Σ p_k (exp u_k - 1 - u_k)), where u = δ - Σ p_j δ_j.
+        """
+        arithmetic, (p, q), slopes = self._arithmetic, self.shares, self.slopes(y)
+        zero = arithmetic.full((), 0)
+        u = [zero, *(q * move - others(arithmetic, p * move) for move in moves)]
+        spread = compose([0 * p, 0 * p, *(p / factorial(k) for k in range(2, order + 1))], u, order)
+        s = y.sum(axis=-2)
+        logarithm = [0 * s, *(s * (-1) ** (k + 1) / k for k in range(1, order + 1))]
+        bend = compose(logarithm, [term.sum(axis=-2) for term in spread], order)
+        change = plus(bend[1:], [(slopes * move).sum(axis=-2) for move in moves])
+        return [self.loss(y), *(term.sum(axis=-1) for term in change)]
