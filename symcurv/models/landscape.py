@@ -93,6 +93,7 @@ class Landscape(CheckedDerivatives):
 
     arithmetic = FLOAT64
     is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
+    is_classifier = False  # E is a cross-entropy of logits, plus any weight decay
     has_decay = False
     is_network = False  # its results are put in the papers' words
     bounds: Bounds | None = None

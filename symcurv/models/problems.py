@@ -17,7 +17,7 @@ from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, s
 from symcurv.models.formulas import SystemRows
 from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
-from symcurv.models.losses import Squares, read_loss
+from symcurv.models.losses import CrossEntropy, Squares, read_loss
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
@@ -96,6 +96,7 @@ class Problem(Landscape):
             raise InputError(f"absolute_sigma must be True or False; got {quoted(absolute_sigma)}")
         self.absolute_sigma = bool(absolute_sigma)
         self.is_sum_of_squares = isinstance(self.loss_function, Squares)
+        self.is_classifier = isinstance(self.loss_function, CrossEntropy)
         self.has_decay = self.weight_decay != 0
         if isinstance(model, GroupedModel):
             codes = model.codes(self.x.rounded)
@@ -157,7 +158,7 @@ class Problem(Landscape):
         other._evaluators = {}
         other.y = self.y if y is None else Numbers(y.reshape(self._shape), "y")
         other.sigma = self.sigma if sigma is None else Numbers(sigma.reshape(self._shape), "sigma")
-        other.loss_function, other.is_sum_of_squares = read_loss("squares"), True
+        other.loss_function, other.is_sum_of_squares, other.is_classifier = read_loss("squares"), True, False
         return other
 
     def on_rows(self, rows: Array) -> "Problem":

@@ -77,7 +77,7 @@ def _auto_for(landscape: Landscape) -> type[Method]:
         return TrustLanczos
     if width(landscape) > 1 and landscape.bounds is None:
         return NetworkAuto
-    if isinstance(landscape, Problem) and not landscape.is_sum_of_squares:
+    if isinstance(landscape, Problem) and not (landscape.is_sum_of_squares or landscape.is_classifier):
         return SquaresFirst
     return for_rows(Auto, landscape)
 

@@ -25,13 +25,13 @@ STAGES = 6  # at most. Each must halve E, so the last has a much weaker decay th
 def warm_up(landscape: Problem, theta: Floats) -> Floats:
     """A point with a lower E; or the start, if that is already better than a constant."""
     ev, y = landscape.evaluator(FLOAT64), landscape.y.floats
-    weights = np.ones(len(y)) if landscape.sigma is None else landscape.sigma.floats**-2
-    constant, loss = weights @ (y - weights @ y / weights.sum()) ** 2 / 2, ev.loss(theta)
+    weights = np.ones(y.shape) if landscape.sigma is None else landscape.sigma.floats**-2
+    constant, loss = np.vdot(weights, (y - np.average(y, 0, weights)) ** 2) / 2, ev.loss(theta)
     if landscape.has_decay or not 0 < constant / 2 < loss:
         return theta
     sizes = _natural_sizes(landscape)
     for _ in range(STAGES):
-        noise = 2 * min(loss, FIRST_MISFIT * constant) / landscape.rows
+        noise = 2 * min(loss, FIRST_MISFIT * constant) / y.size
         decayed = Ensemble(landscape, ev.with_decay(STRENGTH * noise / sizes**2))
         end, before = ShortDescent(decayed, Options()).trial(theta[None])[0], loss
         if (loss := ev.loss(end)) < before:
@@ -50,7 +50,10 @@ def _natural_sizes(landscape: Problem) -> Floats:
     if first.bias:  # it must make up for the inputs' means
         first.weights(sizes)[:, 0] = 1 + np.abs(inputs.mean(axis=1))[1:] @ first.weights(sizes)[0, 1:]
     if network.final.is_linear:
-        y = landscape.y.floats
-        sizes[last.span] = (spread(y) if last.bias else root_mean_square(y)) / np.sqrt(last.width / 2)
-        sizes[: last.bias] = inf
+        y = landscape.y.floats.reshape(landscape.rows, -1).T
+        spreads = spread(y) if last.bias else root_mean_square(y)
+        last.weights(sizes)[:] = np.where(spreads > 0, spreads, spreads.max())[:, None] / np.sqrt(
+            last.width / 2
+        )
+        last.weights(sizes)[:, : last.bias] = inf
     return sizes
