@@ -90,14 +90,21 @@ class Arithmetic(ABC):
         )
 
         def evaluate(*arguments: Any) -> Array:
-            arrays: list[Array] = [np.asarray(argument, dtype=self.dtype) for argument in arguments]
+            arrays: list[Array] = [*map(self.asarray, arguments)]
             with self.working():
                 return self.stack(kernel(*arrays), np.broadcast_shapes(*(array.shape for array in arrays)))
 
         return evaluate
 
+    def asarray(self, numbers: Any) -> Array:
+        """Numbers that are already this arithmetic's, as one of its arrays. That need be no NumPy array."""
+        return np.asarray(numbers, self.dtype)
+
+    def empty(self, shape: tuple[int, ...]) -> Array:
+        return np.empty(shape, self.dtype)
+
     def stack(self, values: Sequence[Any], shape: tuple[int, ...]) -> Array:
-        stacked: Array = np.empty((len(values), *shape), self.dtype)
+        stacked = self.empty((len(values), *shape))
         rows = stacked if shape else stacked[:, None]  # an entry would hold a whole array as one object
         for i, value in enumerate(values):
             rows[i] = value

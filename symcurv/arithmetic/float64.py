@@ -16,9 +16,7 @@ from symcurv.arithmetic.data import Numbers
 from symcurv.arithmetic.rescue import is_wanted
 from symcurv.expressions.enclosures import nearest_float
 from symcurv.expressions.table import OPERATIONS, integer_power
-
-# With a longer buffer, NumPy copies a broadcast operand into it, which doubles the cost of weights × rows.
-BUFFER = 256
+from symcurv.intervals.rounding import BUFFER
 
 # glibc gives freed memory above a threshold back to the system, and takes a page fault for every 4 KiB of the
 # next temporary, which can double a sweep's time. Freeing one large, untouched block raises that threshold.

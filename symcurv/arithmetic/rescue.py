@@ -61,7 +61,7 @@ def rescue(
 
 def overflowed(columns: Sequence[Any]) -> Array | None:
     """The rows on which a float is infinite, if any. Whatever divides by it comes out finite, and wrong."""
-    flags = [np.isinf(column) for column in columns if np.asarray(column).dtype == np.float64]
+    flags = [np.isinf(column) for column in columns if getattr(column, "dtype", np.float64) == np.float64]
     rows = np.asarray(reduce(or_, flags, False))
     return rows if rows.any() else None
 

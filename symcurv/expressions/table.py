@@ -38,6 +38,7 @@ from symcurv.expressions.functions import (
     softplus,
 )
 from symcurv.expressions.trees import call
+from symcurv.intervals import elementary
 
 U = sympy.Symbol("u")
 Values = Callable[..., Any]
@@ -51,6 +52,7 @@ class Function:
     float64: Values
     precise: Values
     ball: Values
+    interval: Values  # the range over the points that are inside the domain
     domain: Domain = EVERYWHERE
     # A float64 that needs no test: outside the domain it gives NaN, or has NumPy report a division by zero.
     quick: Values | None = None
@@ -213,6 +215,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.exp,
         precise=_precise_exp,
         ball=arb.exp,
+        interval=elementary.exp,
         exponential=True,
     ),
     Function(
@@ -224,6 +227,7 @@ TABLE: list[Function | Abbreviation] = [
         quick=np.log,
         precise=mpmath.log,
         ball=arb.log,
+        interval=elementary.log,
     ),
     Function(
         "sqrt",  # it is read as the power 1/2, and is the quicker way to that power's values
@@ -234,6 +238,7 @@ TABLE: list[Function | Abbreviation] = [
         quick=np.sqrt,
         precise=mpmath.sqrt,
         ball=arb.sqrt,
+        interval=elementary.sqrt,
     ),
     Function(
         "sin",
@@ -242,6 +247,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.sin,
         precise=_periodic(mpmath.sin),
         ball=arb.sin,
+        interval=elementary.sin,
     ),
     Function(
         "cos",
@@ -250,6 +256,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.cos,
         precise=_periodic(mpmath.cos),
         ball=arb.cos,
+        interval=elementary.cos,
     ),
     Function(
         "tan",
@@ -260,6 +267,7 @@ TABLE: list[Function | Abbreviation] = [
         quick=np.tan,  # no float is a pole
         precise=_periodic(mpmath.tan),
         ball=arb.tan,
+        interval=elementary.tan,
     ),
     Function(
         "atan",
@@ -268,6 +276,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.atan,
         precise=mpmath.atan,
         ball=arb.atan,
+        interval=elementary.atan,
     ),
     Function(
         "sinh",
@@ -276,6 +285,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.sinh,
         precise=_saturating(mpmath.sinh),
         ball=arb.sinh,
+        interval=elementary.sinh,
         exponential=True,
     ),
     Function(
@@ -285,6 +295,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.cosh,
         precise=_precise_cosh,
         ball=arb.cosh,
+        interval=elementary.cosh,
         exponential=True,
     ),
     Function(
@@ -294,6 +305,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=np.tanh,
         precise=_saturating(mpmath.tanh),
         ball=arb.tanh,
+        interval=elementary.tanh,
         exponential=True,
     ),
     Function(
@@ -303,6 +315,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=_float_erf,
         precise=_saturating(mpmath.erf),
         ball=arb.erf,
+        interval=elementary.erf,
         exponential=True,
     ),
     Function(
@@ -313,6 +326,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=_float_logistic,
         precise=lambda u: 1 / (1 + _precise_exp(-u)),
         ball=_ball_logistic,
+        interval=elementary.logistic,
         exponential=True,
     ),
     Function(
@@ -323,6 +337,7 @@ TABLE: list[Function | Abbreviation] = [
         float64=lambda u: np.maximum(u, 0.0) + np.log1p(np.exp(-np.abs(u))),
         precise=lambda u: max(u, mpmath.mpf(0)) + mpmath.log1p(_precise_exp(-abs(u))),
         ball=lambda u: u + (-u).exp().log1p() if u > 0 else u.exp().log1p(),
+        interval=elementary.softplus,
         exponential=True,
     ),
     Abbreviation("cot", sympy.cos(U) / sympy.sin(U)),
@@ -349,6 +364,7 @@ _UNSPELLED = [
         quick=_quick_power,
         precise=_precise_power,
         ball=_ball_power,
+        interval=elementary.power,
     ),
     Function(
         "row_power",  # base, parity, exponent: a power whose exponent is whole on some rows of the data
@@ -365,6 +381,7 @@ _UNSPELLED = [
         quick=_quick_row_power,
         precise=_row_power(_precise_power),
         ball=_row_power(_ball_power),
+        interval=elementary.row_power,
     ),
     Function(
         "parity",  # top, bottom: (-1)^(top/bottom) if that ratio is whole, and otherwise 0
@@ -373,9 +390,10 @@ _UNSPELLED = [
         float64=_rounded_parity,
         precise=_rounded_parity,
         ball=_ball_parity,
+        interval=elementary.parity,
     ),
-    Function("divisor", lambda u, du: du, _same, _same, _same, _same, where(Condition(NONZERO))),
-    Function("bracket", lambda u, du: du, _same, _same, _same, _same),
+    Function("divisor", lambda u, du: du, _same, _same, _same, _same, _same, where(Condition(NONZERO))),
+    Function("bracket", lambda u, du: du, _same, _same, _same, _same, _same),
     # 1 - erf, 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so they are functions of their own.
     Function(
         "erf_tail",
@@ -384,6 +402,7 @@ _UNSPELLED = [
         float64=_float_erfc,
         precise=_saturating(mpmath.erfc),
         ball=arb.erfc,
+        interval=elementary.erfc,
     ),
     Function(
         "tanh_slope",
@@ -392,6 +411,7 @@ _UNSPELLED = [
         float64=_float_tanh_slope,
         precise=lambda u: _precise_cosh(u) ** -2,
         ball=lambda u: integer_power(u.sech(), 2),
+        interval=elementary.tanh_slope,
     ),
     Function(
         "logistic_slope",
@@ -400,6 +420,7 @@ _UNSPELLED = [
         float64=lambda u: 0.5 / (1.0 + np.cosh(u)),
         precise=lambda u: 0.5 / (1 + _precise_cosh(u)),
         ball=lambda u: integer_power((u / 2).sech() / 2, 2),
+        interval=elementary.logistic_slope,
     ),
     Function(
         "is_zero",
@@ -409,6 +430,7 @@ _UNSPELLED = [
         float64=lambda g: 1.0 * (g == 0),
         precise=lambda g: mpmath.mpf(g == 0),
         ball=lambda g: arb(int(g.is_zero())),
+        interval=elementary.is_zero,
     ),
     Function(
         "zero_power",
@@ -419,6 +441,7 @@ _UNSPELLED = [
         quick=lambda g, exponent: np.where(g == 0, np.where(exponent > 0, 0.0, np.nan), 1.0),
         precise=lambda g, exponent: mpmath.mpf(g != 0),
         ball=lambda g, exponent: arb(int(not g.is_zero())),
+        interval=elementary.zero_power,
     ),
     Function(
         "defined",
@@ -427,6 +450,7 @@ _UNSPELLED = [
         float64=lambda guard: 0.0 * guard,
         precise=lambda guard: 0 * guard,
         ball=lambda guard: arb(0),
+        interval=lambda guard: 0 * guard,
     ),
 ]
 

@@ -32,7 +32,7 @@ class Layer:
 
 
 def with_ones(arithmetic: Arithmetic, h: Array) -> Array:
-    a: Array = np.empty((*h.shape[:-2], h.shape[-2] + 1, h.shape[-1]), h.dtype)
+    a = arithmetic.empty((*h.shape[:-2], h.shape[-2] + 1, h.shape[-1]))
     a[..., 0, :] = arithmetic.one
     a[..., 1:, :] = h
     return a
@@ -124,7 +124,7 @@ class NetworkExpansion(Expansion):
         hidden = [repeated(phi[1]) for phi in self.phi] if count > 1 else []
         deltas = self._sweep(top if outputs == 1 else np.tile(top, rows), hidden)[1]
         batch = self.values.shape[:-1]
-        slopes = np.empty((*batch, layers[0].span.stop, rows * outputs), self.values.dtype)
+        slopes = self.arithmetic.empty((*batch, layers[0].span.stop, rows * outputs))
         for layer, delta, a in zip(layers, deltas, self.inputs[-count:], strict=True):
             block = slopes[..., layer.span, :].reshape(*batch, layer.nodes, layer.width, -1)
             np.multiply(delta[..., :, None, :], repeated(a)[..., None, :, :], out=block)

@@ -135,7 +135,7 @@ class SummedLoss(Evaluator):
             blocks,
             block_cost,
         )
-        self.decay: Array | None = None if decay is None else np.asarray(decay, arithmetic.dtype)
+        self.decay: Array | None = None if decay is None else arithmetic.asarray(decay)
 
     def with_decay(self, decay: Array) -> Self:
         """The same rows, with a μ of its own for each parameter."""
@@ -265,7 +265,7 @@ class SummedLoss(Evaluator):
         if self.decay is not None:
             penalty = times([self.decay * term for term in curve], curve, order, self.arithmetic.inner)
             total = total + stacked(penalty, total.shape[:-1]) / 2
-        return np.asarray(np.moveaxis(total, -1, 0))
+        return self.arithmetic.asarray(np.moveaxis(total, -1, 0))
 
 
 class LeastSquares(SummedLoss):

@@ -18,7 +18,7 @@ class FormulaRows(RowMap):
         self.derivation = derivation
         self.arithmetic = arithmetic
         self._rows = x.shape[-2]
-        self._inputs = list(np.ascontiguousarray(to_front(x)))
+        self._inputs = list(np.ascontiguousarray(to_front(x), like=x))
         self._features: dict[Staged, tuple[Sequence[Any], Array | None]] = {}
 
     def table(self, staged: Staged, theta: Array) -> Array:

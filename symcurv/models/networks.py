@@ -101,7 +101,7 @@ class Network(Model):
 
     def first_inputs(self, arithmetic: Arithmetic, x: Array) -> Array:
         """What the first layer's weights multiply: (weights per node, rows)."""
-        return with_ones(arithmetic, x.mT) if self.biases[0] else np.ascontiguousarray(x.mT)
+        return with_ones(arithmetic, x.mT) if self.biases[0] else np.ascontiguousarray(x.mT, like=x)
 
     def linear_part(self, arithmetic: Arithmetic, x: Array) -> NetworkRows:
         """The network up to the output nodes' net inputs."""
@@ -183,7 +183,7 @@ class ProductUnits(Network):
 
     def first_inputs(self, arithmetic: Arithmetic, x: Array) -> Array:
         logarithm: Array = arithmetic.kernel(taylor_program(call("log", U), (U,), 0))(
-            np.ascontiguousarray(x.mT)
+            np.ascontiguousarray(x.mT, like=x)
         )[0]
         return logarithm
 

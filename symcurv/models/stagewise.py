@@ -87,7 +87,7 @@ _PerRow = Array | _Dense | _Factored  # a bare array is a diagonal
 
 def _descend(arithmetic: Arithmetic, y: _PerRow, links: Array, slope: Array) -> _Dense | _Factored:
     """Y ∂u_(m+1)/∂u_m, with the links and the slope that lie between them."""
-    if isinstance(y, np.ndarray):
+    if not isinstance(y, _Dense | _Factored):
         return _Factored(y, links, slope)
     return _Dense(arithmetic.matmul(links.mT[..., None, :, :], y.dense()) * slope[..., None, :, :])
 
@@ -95,7 +95,7 @@ def _descend(arithmetic: Arithmetic, y: _PerRow, links: Array, slope: Array) -> 
 def _next_hessian(arithmetic: Arithmetic, z: _PerRow, above: Stage, stage: Stage) -> _Dense:
     """Z_l from Z_(l+1)."""
     links, nodes = above.links.mT, stage.nodes
-    if isinstance(z, np.ndarray):
+    if not isinstance(z, _Dense | _Factored):
         inner = arithmetic.matmul(_pairs(links, links), z)
     else:
         half = arithmetic.matmul(links[..., None, :, :], z.dense())
@@ -117,7 +117,7 @@ def _block(total: Array, rows: slice, columns: slice, height: int, width: int) -
 
 def _add_own_block(arithmetic: Arithmetic, z: _PerRow, stage: Stage, total: Array) -> None:
     a, nodes = stage.inputs, stage.nodes
-    if isinstance(z, np.ndarray):
+    if not isinstance(z, _Dense | _Factored):
         own = _sums(arithmetic, _pairs(z, a), a, nodes, a.shape[-2], a.shape[-2])
         np.einsum("...jkjh->...jkh", _block(total, stage.span, stage.span, nodes, nodes))[...] += (
             symmetric_part(own)

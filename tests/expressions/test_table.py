@@ -274,6 +274,7 @@ ENTRY = """
         float64=np.acosh,
         precise=mpmath.acosh,
         ball=arb.acosh,
+        interval=lambda u: elementary.log(u + elementary.sqrt(u * u - 1)),
     ),
 """
 USE = """

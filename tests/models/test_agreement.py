@@ -1,4 +1,4 @@
-"""The four arithmetics agree with each other and with derivatives that mpmath takes numerically."""
+"""The five arithmetics agree with each other and with derivatives that mpmath takes numerically."""
 
 import pickle
 
@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import symcurv as sc
-from symcurv.arithmetic import FLOAT64
+from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES
+from symcurv.intervals import Interval
 from symcurv.models import from_description, problems
 
 SMOOTH = [
@@ -147,6 +148,25 @@ def test_floats_round_and_balls_contain_the_precise_values(model, seed, loss):
         for ball, value in zip(balls, precise, strict=True):
             assert ball.rad() < 1e-4
             assert ball.overlaps(arb(mpmath.mpf(0) if value == 0 else value, "1e-100"))
+
+
+@given(formulas | networks | others, st.integers(0, 1000), losses)
+def test_intervals_on_a_batch_of_boxes_contain_the_precise_values(model, seed, loss):
+    problem, theta, v = random_problem(model, seed, rows=5, loss=loss)
+    point, direction = INTERVALS.array(theta), INTERVALS.array(v)
+    reach = np.array([0, 1e-9, 0.01, 1, 1e3, 1e200])[:, None] * abs(v)
+    boxes = point + Interval(-reach, reach / 3)
+    arithmetic = RANGES if seed % 5 < 2 else INTERVALS
+    ev, balls = problem.evaluator(arithmetic), problem.balls(40)
+    with arithmetic.working():
+        found = [*ev.derivatives(boxes), ev.hvp(boxes, direction), ev.series([boxes, direction], 3)[3] * 6]
+        found += [ev.loss(boxes), ev.gradient(boxes), ev.derivatives(point)[2][None]]
+    truth = [balls.loss(theta), balls.gradient(theta), balls.hessian(theta), balls.hvp(theta, v)]
+    for enclosures, value in zip(found, [*truth, balls.directional(theta, v, 3), *truth[:3]], strict=True):
+        value = Interval.around(value)
+        assert (enclosures[0].rad < 1e-8 * (1 + value.mag.max())).all()
+        is_excused = enclosures.is_nan & (arithmetic is INTERVALS)
+        assert (is_excused | ((enclosures.lo <= value.mid) & (value.mid <= enclosures.hi))).all()
 
 
 @pytest.mark.parametrize(
