@@ -68,7 +68,8 @@ def _read(function: object) -> Formula:
     if isinstance(function, str):
         if function.isidentifier() and function not in (*FUNCTIONS, "linear", "u"):
             if function.lower() in KINKED:
-                raise unknown_function(function)
+                advice = '. Use a smooth one: "softplus", "tanh", or the ramp "softplus(10*u)/10"'
+                raise InputError(f"{unknown_function(function)}{advice}")
             raise InputError(
                 f"unknown activation {quoted(function)}; the names are linear, {', '.join(FUNCTIONS)}"
             )

@@ -25,6 +25,7 @@ from symcurv.models.backpropagation import Layer, NetworkRows, with_ones
 from symcurv.models.composition import Activated, Reparametrised
 from symcurv.models.derivation import derive
 from symcurv.models.formulas import SystemRows
+from symcurv.models.importing import Trained, read_sklearn, read_torch
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 
@@ -73,6 +74,12 @@ class Network(Model):
     def positions(self) -> list[Array]:
         """For each layer from the input side, the index in θ of weight [node, source]."""
         return [layer.weights(np.arange(len(self.parameters))) for layer in self.layers]
+
+    @property
+    def links(self) -> tuple[str, ...]:
+        """The parameters that are not biases. `dict.fromkeys(net.links, 0.1)` is a decay that spares those."""
+        layers = zip(reversed(self.positions), reversed(self.biases), strict=True)
+        return tuple(self.parameters[i] for places, bias in layers for i in places[:, bias:].flat)
 
     def resized(self, width: int, layer: int | None = None) -> Self:
         """The same network with `width` nodes in a hidden layer, counted from 1; by default the last."""
@@ -143,6 +150,16 @@ class MLP(Network):
             raise InputError(f"bias must be True, False, or one of them per layer; got {quoted(bias)}")
         super().__init__(counts, Activation(activation), Activation(output), [bool(flag) for flag in flags])
 
+    @staticmethod
+    def from_sklearn(estimator: object) -> tuple["MLP", Array]:
+        """A fitted MLPRegressor or MLPClassifier, and its weights. A classifier's outputs are logits."""
+        return _imported(read_sklearn(estimator))
+
+    @staticmethod
+    def from_torch(sequential: object) -> tuple["MLP", Array]:
+        """A torch.nn.Sequential of Linear layers and smooth activations, and its weights in float64."""
+        return _imported(read_torch(sequential))
+
     def describe(self) -> dict[str, Any]:
         return {
             "kind": "mlp",
@@ -155,6 +172,17 @@ class MLP(Network):
     def __repr__(self) -> str:
         functions = f"activation='{self.hidden.formula.expression}', output='{self.final.formula.expression}'"
         return f"MLP({[*self.sizes]}, {functions}, bias={[*self.biases]})"
+
+
+def _imported(trained: Trained) -> tuple[MLP, Array]:
+    sizes = [trained.links[0].shape[1], *map(len, trained.links)]
+    net = MLP(sizes, trained.activation, trained.output, [bias is not None for bias in trained.biases])
+    theta = np.empty(len(net.parameters))
+    for layer, links, bias in zip(net.layers, trained.links, trained.biases, strict=True):
+        layer.weights(theta)[:] = links if bias is None else np.c_[bias, links]
+    for index in np.flatnonzero(~np.isfinite(theta)):
+        raise InputError(f"the weight {net.parameters[index]} is not finite, as after training that diverged")
+    return net, theta
 
 
 class ProductUnits(Network):
