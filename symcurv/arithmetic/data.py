@@ -1,7 +1,7 @@
 """A user's numbers, kept as given and converted only when an arithmetic asks for them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -83,7 +83,7 @@ class Numbers:
                 rounded = source.astype(np.float64, copy=False)
             except (TypeError, ValueError, OverflowError):
                 rounded = np.full(source.shape, np.nan)
-        for index in map(tuple, np.argwhere(~np.isfinite(rounded))):
+        for index in _not_finite(rounded):
             number = self._exact_at(index)
             rounded[index] = nearest_float(number) if number.is_number else math.nan
             if number.is_number and math.isnan(rounded[index]):
@@ -99,7 +99,7 @@ class Numbers:
 
     @cached_property
     def floats(self) -> Array:
-        for index in map(tuple, np.argwhere(~np.isfinite(self.rounded))):
+        for index in _not_finite(self.rounded):
             cause = (
                 "holds symbols. Use problem.exact()" if np.isnan(self.rounded[index]) else "overflows float64"
             )
@@ -127,6 +127,11 @@ class Numbers:
 
     def _where(self, index: tuple[Any, ...]) -> str:
         return f"{self.name}[{', '.join(map(str, index))}]" if index else self.name
+
+
+def _not_finite(floats: Array) -> Iterable[tuple[Any, ...]]:
+    is_finite = np.isfinite(floats)
+    return () if np.count_nonzero(is_finite) == floats.size else map(tuple, np.argwhere(~is_finite))
 
 
 def _copy(values: object, name: str) -> Array:

@@ -150,7 +150,7 @@ class Float64(Arithmetic):
         if weights is None:
             # NumPy calls syrk for these: half the work, and exactly symmetric.
             return rows.dot(rows.T) if rows.ndim == 2 else rows @ rows.mT
-        if rows.ndim > 2:
+        if rows.ndim > 2 or rows.size < 2000:  # too small for half the work to repay the calls
             return super().gram(rows, weights)
         scaled = rows * np.sqrt(np.abs(weights))
         negative = weights < 0

@@ -22,7 +22,7 @@ class Bounds:
 
     def clip(self, theta: Array) -> Array:
         """The nearest points within the bounds, for θ of shape (..., n)."""
-        return np.clip(theta, self.lower, self.upper)
+        return np.minimum(np.maximum(theta, self.lower), self.upper)
 
     def touch(self, theta: Array) -> Array:
         """Which parameters are at a bound."""

@@ -23,9 +23,6 @@ from symcurv.solvers.traces import Trace
 from symcurv.wording import counted, spoken
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
     from pathlib import Path
 
     from matplotlib.figure import Figure

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,6 @@ class Ending:
     refined: Floats | None = field(default=None, compare=False, repr=False)
     search: Search | None = field(default=None, compare=False, repr=False)
 
-    @property
+    @cached_property
     def stop(self) -> Stop:
         return _STOPS.get(self.reason, Stop.STALLED)

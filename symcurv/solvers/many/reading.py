@@ -4,6 +4,7 @@ A set that cannot be read is marked by NaN. Building its own `Problem` then says
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -114,7 +115,13 @@ def _floats_of_sigma(sigma: Any, shape: tuple[int, int]) -> Floats:
 def _lengths(ys: Any) -> Indices:
     if isinstance(ys, np.ndarray) and ys.ndim > 1:
         return np.broadcast_to(ys.shape[1], len(ys))
-    return np.array([*map(length, ys)])
+    return np.array([*map(len if _are_plain_vectors(ys) else length, ys)])
+
+
+def _are_plain_vectors(entries: Any) -> bool:
+    """The usual case, which needs no look at each set in Python."""
+    is_typed = set(map(type, entries)) == {np.ndarray}
+    return is_typed and set(map(attrgetter("dtype", "ndim"), entries)) == {(np.dtype(float), 1)}
 
 
 def _gathered(
@@ -131,18 +138,26 @@ def _gathered(
     longest = max(1, counts.max())
     if is_plain(table) and counts.min() == longest and _is_shaped(table[0], longest, width):
         return np.asarray(table[sets], float).reshape(len(sets), longest, width)
-    entries = []
-    for index, count in zip(sets.tolist(), counts.tolist(), strict=True):
-        entry = table[index]
+
+    def flat(entry: Any, count: int) -> Floats:
         try:
-            entry = entry if is_plain(entry) and entry.ndim else read(entry, (count, width))
+            floats: Floats = entry if is_plain(entry) and entry.ndim else read(entry, (count, width))
         except InputError:
-            entry = np.empty(0)
-        is_usable = count and _is_shaped(entry, count, width)
-        entries.append(entry.ravel() if is_usable else np.full(max(count, 1) * width, np.nan))
+            floats = np.empty(0)
+        is_usable = count and _is_shaped(floats, count, width)
+        return floats.ravel() if is_usable else np.full(max(count, 1) * width, np.nan)
+
+    entries = [*map(table.__getitem__, sets.tolist())]
+    if not (
+        width == 1
+        and counts.all()
+        and _are_plain_vectors(entries)
+        and [*map(len, entries)] == counts.tolist()
+    ):
+        entries = [*map(flat, entries, counts.tolist())]
     counts = np.maximum(counts, 1)
     rows = (counts.cumsum() - counts)[:, None] + np.arange(longest) % counts[:, None]
-    padded: Floats = np.concatenate(entries, dtype=float).reshape(counts.sum(), width)[rows]
+    padded: Floats = np.concatenate(entries, dtype=float).reshape(counts.sum(), width).take(rows, axis=0)
     return padded
 
 

@@ -44,12 +44,13 @@ class SquaresFirst(Auto):
 
     def begin(self, theta: Floats, members: Each) -> State:
         start, member = (theta[0], members[0]) if len(members) == 1 else (theta.T.copy(), members)
-        nearer = self._towards_squares(start, member)
-        is_lower = self.ensemble.loss(nearer, member) < self.ensemble.loss(start, member)
-        return self.region.begin(select(is_lower, nearer, start), member)
+        nearer, floor = self._towards_squares(start, member)
+        state = self.region.begin(nearer, member, floor if every((floor > 0) & (floor < np.inf)) else None)
+        is_lower = state.loss < self.ensemble.loss(start, member)
+        return state if every(is_lower) else self.region.begin(select(is_lower, nearer, start), member)
 
-    def _towards_squares(self, theta: Floats, member: Each) -> Floats:
-        """The end of the first Gauss-Newton step that lies well inside the trust region."""
+    def _towards_squares(self, theta: Floats, member: Each) -> tuple[Floats, Floats]:
+        """The end of the first Gauss-Newton step that lies well inside the trust region, and floors there."""
         region = TrustRegion(self.squares.approximation, self.scaling, CAP)
         state, is_near = region.begin(theta, member), member < 0
         for count in range(1, MOST_STEPS):
@@ -58,7 +59,10 @@ class SquaresFirst(Auto):
             if every(is_near := is_near | is_inside | state.is_finished):
                 break
             state = region.step(state, count)
-        return theta
+        floor, squares = np.empty_like(theta), self.squares.approximation
+        floor[squares.searched] = state.floor
+        floor[squares.projected] = squares.ensemble.data_size(member) / state.here.leverage
+        return theta, floor
 
 
 def _for_counts(y: Floats, sigma: Floats | None) -> tuple[Floats, Floats]:
@@ -71,8 +75,8 @@ def _for_outliers(y: Floats, sigma: Floats | None) -> tuple[Floats, Floats]:
     """Sigma grows outside the bulk of y, so that no outlier counts for more than a row of signal."""
     ordered, rows = np.sort(y, axis=1), y.shape[1]
     low, high = (ordered[:, int(share * (rows - 1)), None] for share in (0.5 - BULK / 2, 0.5 + BULK / 2))
-    excess = finite((y - y.clip(low, high)) / (high - low))
-    return y, scaled(1 + np.abs(excess), sigma)
+    excess = finite(np.maximum(np.maximum(low - y, y - high), 0.0) / (high - low))
+    return y, scaled(1 + excess, sigma)
 
 
 def solve(

@@ -20,25 +20,19 @@ from symcurv.solvers.stops import Floats
 def held(bounds: Bounds, theta: Floats, gradient: Floats, searched: Any = slice(None)) -> Any:
     """Which of the searched parameters are held. The gradient is by those alone."""
     is_low, is_high = bounds.lower >= theta.T, bounds.upper <= theta.T
-    return (is_low.T[searched] & (gradient >= 0)) | (is_high.T[searched] & (gradient <= 0))
-
-
-def within(bounds: Bounds, theta: Floats, origin: Floats) -> Floats:
-    """θ in the box. A step from `origin` to a bound ends exactly on it, whatever its rounding."""
-    points, slack = theta.T, 4 * EPSILON * np.abs(theta - origin).T
-    points = np.where(points <= bounds.lower + slack, bounds.lower, points)
-    return np.where(points >= bounds.upper - slack, bounds.upper, points).T
+    return (is_low.T[searched] | (gradient < 0.0)) & (is_high.T[searched] | (gradient > 0.0))
 
 
 def feasible(
     bounds: Bounds, theta: Floats, searched: Any, scale: Floats, model: Any, step: Floats, fall: Each
 ) -> tuple[Floats, Each]:
-    """The step in the box, and its predicted fall."""
-    low, high = ((end - theta.T).T[searched] / scale for end in (bounds.lower, bounds.upper))
+    """The step in the box, and its predicted fall. One that is cut ends a rounding error past its bound."""
+    points, unit = theta.T, scale * (1 - 8 * EPSILON)
+    low, high = (bounds.lower - points).T[searched] / unit, (bounds.upper - points).T[searched] / unit
     clipped = np.fmin(np.fmax(step, low), high)  # a held parameter's room may be 0/0
-    if not some(is_blocked := (clipped != step).any(axis=0)):
+    if not some(clipped != step):
         return step, fall
-    inward = np.where(clipped == 0, 0.0, step)
+    is_blocked, inward = (clipped != step).any(axis=0), np.where(clipped == 0, 0.0, step)
     cut = inward * np.fmin.reduce(np.where(clipped != inward, clipped / inward, 1.0))
     (cut, first), (clipped, second) = _shortened(model, cut), _shortened(model, clipped)
     best = select(first > second, cut, clipped)

@@ -64,6 +64,18 @@ class Ensemble:
     def loss(self, theta: Floats, members: Each) -> Each:
         return self.apply(lambda ev, theta: ev.loss(theta), theta, members)
 
+    def derivatives(
+        self, theta: Floats, members: Each, name: str = "derivatives"
+    ) -> tuple[Each, Floats, Floats]:
+        """E, its gradient and a Hessian, from the evaluator's method of that name."""
+
+        def batch_last(ev: Evaluator, theta: Floats) -> tuple[Each, Floats, Floats]:
+            loss, gradient, hessian = getattr(ev, name)(theta)
+            return loss, gradient.T, hessian.T
+
+        found: tuple[Each, Floats, Floats] = self.apply(batch_last, theta, members)
+        return found
+
     def data_size(self, members: Each) -> Each:
         """|y/σ|, against which the residuals round. It is 0 for an objective."""
         return self._data_size

@@ -31,7 +31,7 @@ def lapack() -> Any:
 def finite(values: Floats) -> Floats:
     """The values with 0 for any that are not finite. LAPACK refuses those, and the diagnosis reports them."""
     usable = np.isfinite(values)
-    return values if usable.all() else np.where(usable, values, 0.0)
+    return values if np.count_nonzero(usable) == usable.size else np.where(usable, values, 0.0)
 
 
 def inner(a: Floats, b: Floats) -> Each:

@@ -5,9 +5,9 @@ once a tiny step remains under a positive curvature that no longer changes. Near
 the inflection of a³, the steps shrink too, but so does the curvature.
 """
 
-from symcurv.solvers.steps.batches import Each, larger, select, some
+from symcurv.solvers.steps.batches import Each, larger, not_, select, some
 from symcurv.solvers.steps.linear_algebra import length, times
-from symcurv.solvers.steps.noise import UNDERFLOW
+from symcurv.solvers.steps.noise import HUGE, UNDERFLOW
 from symcurv.solvers.steps.state import Outlook, State
 
 UNSEEN = 10  # rounding errors of E, below which the ratio of two falls means nothing
@@ -27,13 +27,16 @@ def newton_finish(before: State, state: State, outlook: Outlook, *, has_residual
     newton = length(model.newton_step())
     is_newton = newton <= state.radius
     is_new = state.has_moved | (before.plan.length == 0)
-    is_spent = select(is_unseen, ~(is_new & is_newton & (plan.fall < before.plan.fall / 2)), outlook.is_spent)
+    is_spent = select(
+        is_unseen, not_(is_new & is_newton & (plan.fall < before.plan.fall / 2)), outlook.is_spent
+    )
     # Between two terms that are merging, a tiny step changes their huge amplitudes entirely.
     size = larger(newton, length(times(here.follow, plan.step) * here.leverage) / (here.terms + UNDERFLOW))
     fits_exactly = is_exact_fit(here.loss - plan.fall, here.noise) if has_residuals else state.is_settled
     is_repeated = before.is_thorough & state.is_thorough & is_new
     is_steady = is_repeated & (abs(before.here.model.lowest - model.lowest) < model.lowest / 10)
     is_definite = model.is_resolved & (model.lowest > here.noise / SMALL_STEP) & (fits_exactly | is_steady)
+    is_definite = is_definite | (model.lowest == HUGE)  # every parameter is held
     is_settled = is_definite & is_newton & (size < select(is_spent, SMALL_STEP, FINAL_STEP))
     is_over = (is_spent & (state.is_thorough | fits_exactly)) | (
         is_repeated & is_newton & (size < FINAL_STEP**2)

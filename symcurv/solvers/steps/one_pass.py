@@ -7,13 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from symcurv.models import Evaluator
-from symcurv.models.evaluators import SummedLoss
 from symcurv.solvers.steps import bounds
-from symcurv.solvers.steps.batches import Each, branch, select
-from symcurv.solvers.steps.linear_algebra import finite
+from symcurv.solvers.steps.batches import Each, branch, select, some
 from symcurv.solvers.steps.noise import UNDERFLOW
-from symcurv.solvers.steps.quadratic import Quadratic, of_blurred_hessian
+from symcurv.solvers.steps.quadratic import Quadratic, in_scales, of_blurred_hessian
 from symcurv.solvers.steps.state import Approximation, Iterate
 from symcurv.solvers.stops import Floats
 
@@ -28,23 +25,18 @@ class OnePass(Approximation):
     ) -> tuple[Each, Iterate]:
         loss, gradient, hessian = self.derivatives(theta, member, is_thorough)
         loss, scale = select(abs(loss) < np.inf, loss, np.float64(np.inf)), np.maximum(abs(theta), floor)
-        if (held := self.held(theta, member, gradient)) is not None:
+        if is_holding := some(held := self.held(theta, member, gradient)):
             scale, gradient = scale * ~held, np.where(held, 0.0, gradient)
-        curvature = finite(hessian * scale * scale[:, None]).clip(-1e300, 1e300)
-        model = of_blurred_hessian(finite(gradient * scale), curvature, UNDERFLOW)
-        model = self.checked(model if held is None else model.holding(held), theta, member, scale)
-        noise, terms = self.ensemble.least_fall(loss, member), self.ensemble.data_size(member) + 0.0 * member
-        follow = np.empty((0, *theta.shape))
-        return loss, Iterate(theta, loss, noise, terms, gradient, scale, follow, theta[:0], model)
+        model = of_blurred_hessian(*in_scales(gradient, hessian, scale), UNDERFLOW)
+        model = self.checked(model.holding(held) if is_holding else model, theta, member, scale)
+        return loss, self.unprojected(theta, member, loss, gradient, scale, model)
 
     def derivatives(self, theta: Floats, member: Each, is_thorough: Each = True) -> Derivatives:
-        found: Derivatives = self.ensemble.apply(_exact, theta, member)
-        return found
+        return self.ensemble.derivatives(theta, member)
 
     def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
         """None if no parameter can be."""
-        box = self.ensemble.landscape.bounds
-        return None if box is None else bounds.held(box, theta, gradient)
+        return self.bounds and bounds.held(self.bounds, theta, gradient)
 
     def checked(self, model: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
         """The model, or a better one."""
@@ -61,16 +53,5 @@ class Reweighted(OnePass):
     has_cheap_model = stays_thorough = True
 
     def derivatives(self, theta: Floats, member: Each, is_thorough: Each = True) -> Derivatives:
-        return branch(
-            is_thorough, super().derivatives, partial(self.ensemble.apply, _reweighted), theta, member
-        )
-
-
-def _exact(ev: Evaluator, theta: Floats) -> Derivatives:
-    loss, gradient, hessian = ev.derivatives(theta)
-    return loss, gradient.T, hessian.T
-
-
-def _reweighted(ev: SummedLoss, theta: Floats) -> Derivatives:
-    loss, gradient, hessian = ev.reweighted(theta)
-    return loss, gradient.T, hessian.T
+        exact = self.ensemble.derivatives
+        return branch(is_thorough, exact, partial(exact, name="reweighted"), theta, member)

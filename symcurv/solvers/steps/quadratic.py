@@ -18,6 +18,7 @@ import numpy as np
 from symcurv.solvers.steps.batches import Each, branch, every, larger, select, some
 from symcurv.solvers.steps.linear_algebra import (
     eigenpairs,
+    finite,
     inner,
     is_many,
     length,
@@ -71,12 +72,11 @@ class Quadratic(NamedTuple):
 
     def holding(self, held: Any) -> "Quadratic":
         """The model in which variables that it does not depend on, since they are held, are not flat."""
-        is_held = times(self.axes * self.axes, 1.0 * held) > 1 - VERY_SOUND
-        curvatures = np.where(
-            is_held, select(is_held.all(axis=0), HUGE, length(self.curvatures) + TINY), self.curvatures
-        )
-        lowest = select(self.lowest < -self.blur, self.lowest, curvatures.min(axis=0))
-        return self._replace(slopes=self.slopes * ~is_held, curvatures=curvatures, lowest=lowest)
+        is_free = times(self.axes * self.axes, held) < 1 - VERY_SOUND
+        stiffness = select(is_free.any(axis=0), length(self.curvatures) + TINY, HUGE)
+        curvatures = np.where(is_free, self.curvatures, stiffness)
+        lowest = select(self.lowest < -self.blur, self.lowest, np.minimum.reduce(curvatures))
+        return Quadratic(self.slopes * is_free, curvatures, self.axes, lowest, self.blur)
 
     def newton_step(self) -> Floats:
         """Along the axes."""
@@ -87,6 +87,14 @@ class Quadratic(NamedTuple):
 
     def _fall(self, along: Floats) -> Each:
         return -inner(along, self.slopes) - inner(along, self.curvatures * along) / 2
+
+
+def in_scales(gradient: Floats, hessian: Floats, scale: Floats) -> tuple[Floats, Floats]:
+    """Both by the variables step / scale, with 0 for what is not finite."""
+    gradient, hessian = gradient * scale, hessian * scale * scale[:, None]
+    if np.vdot(gradient, gradient) + np.vdot(hessian, hessian) < np.inf:
+        return gradient, hessian
+    return finite(gradient), finite(hessian).clip(-1e300, 1e300)
 
 
 def of_hessian(gradient: Floats, hessian: Floats) -> Quadratic:

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from symcurv.solvers.steps.batches import Each, chosen
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats
@@ -76,7 +78,15 @@ class Approximation(ABC):
     stays_thorough = False  # where E may be 0 or less, its relative fall cannot say when to change back
 
     def __init__(self, ensemble: Ensemble) -> None:
-        self.ensemble = ensemble
+        self.ensemble, self.bounds = ensemble, ensemble.landscape.bounds
+
+    def unprojected(
+        self, theta: Floats, member: Each, loss: Each, gradient: Floats, scale: Floats, model: Any
+    ) -> Iterate:
+        """The iterate where every parameter is searched."""
+        noise, follow = self.ensemble.least_fall(loss, member), np.empty((0, *theta.shape))
+        data = self.ensemble.data_size(member) + np.zeros(member.shape)[()]
+        return Iterate(theta, loss, noise, data, gradient, scale, follow, theta[:0], model)
 
     @abstractmethod
     def at(

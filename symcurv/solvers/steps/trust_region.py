@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symcurv.models.bounds import Bounds
 from symcurv.solvers.steps import bounds
 from symcurv.solvers.steps.batches import Each, larger, merged, not_, select, smaller, some
 from symcurv.solvers.steps.linear_algebra import length, times
@@ -45,15 +44,16 @@ class TrustRegion:
     def first_radius(self) -> float:
         return self.cap or FIRST_RADIUS
 
-    def begin(self, theta: Floats, member: Each) -> State:
-        no, zero = member < 0, 0.0 * member
-        floor = self.scaling.floors(theta, member, theta, self.approximation.searched)
-        is_thorough = no if self.approximation.has_cheap_model else ~no
+    def begin(self, theta: Floats, member: Each, floor: Floats | None = None) -> State:
+        no, yes, zero = member < 0, member >= 0, np.zeros(member.shape)[()]
+        if floor is None:
+            floor = self.scaling.floors(theta, member, theta, self.approximation.searched)
+        is_thorough = no if self.approximation.has_cheap_model else yes
         _, here = self.approximation.at(theta, member, floor, is_thorough, np.nan)
         assert here is not None
         plan, radius = Plan(0 * here.scale, zero, zero + np.inf, no, is_thorough), zero + self.first_radius
-        state = State(member, theta, floor, here, no, radius, plan, no, ~(here.loss < np.inf), no)
-        return self._planned(state, here, radius, ~no)
+        state = State(member, theta, floor, here, no, radius, plan, no, not_(here.loss < np.inf), no)
+        return self._planned(state, here, radius, yes)
 
     def step(self, state: State, count: int) -> State:
         """The state after the `count`-th trial of each member's plan."""
@@ -75,11 +75,7 @@ class TrustRegion:
         theta[self.approximation.searched] += here.scale * step
         if len(here.follow):
             theta[self.approximation.projected] -= times(here.follow, step)
-        return theta if self._bounds is None else bounds.within(self._bounds, theta, here.theta)
-
-    @property
-    def _bounds(self) -> Bounds | None:
-        return self.scaling.ensemble.landscape.bounds
+        return theta if (box := self.approximation.bounds) is None else box.clip(theta.T).T
 
     def _rescaled(self, state: State) -> State:
         theta, searched = state.here.theta, self.approximation.searched
@@ -92,12 +88,10 @@ class TrustRegion:
         last, no = before.plan, is_taken ^ is_taken
         is_thorough = select(is_taken, last.is_thorough, before.is_thorough)
         step, fall = here.model.minimiser(radius, self.cap is not None)
-        if self._bounds is not None:
+        if (box := self.approximation.bounds) is not None:
             searched = self.approximation.searched
-            step, fall = bounds.feasible(
-                self._bounds, here.theta, searched, here.scale, here.model, step, fall
-            )
-        wants_thorough = fall < self.slow * here.loss if self.approximation.has_cheap_model else ~no
+            step, fall = bounds.feasible(box, here.theta, searched, here.scale, here.model, step, fall)
+        wants_thorough = fall < self.slow * here.loss if self.approximation.has_cheap_model else not_(no)
         if self.approximation.stays_thorough:
             wants_thorough = is_thorough | (fall < self.slow * abs(here.loss))
         plan, has_moved = Plan(step, length(step), fall, no, wants_thorough), is_taken & (last.length > 0)
@@ -111,10 +105,10 @@ class TrustRegion:
         if not some(outlook.is_spent | outlook.is_unseen | outlook.is_finished):
             return state
         is_finished = (
-            before.is_finished | outlook.is_finished | (last.is_unseen & (last.length == 0) & ~is_taken)
+            before.is_finished | outlook.is_finished | (last.is_unseen & (last.length == 0) & not_(is_taken))
         )
         plan = Plan(step, plan.length, fall, outlook.is_unseen, wants_thorough)
-        if some(again := outlook.is_spent & ~is_finished):  # the same point, with the thorough model
+        if some(again := outlook.is_spent & not_(is_finished)):  # the same point, with the thorough model
             zero = 0.0 * again
             plan = merged(again, Plan(np.zeros_like(step), zero, zero + np.inf, again, again), plan)
             radius = select(again, self.first_radius, radius)

@@ -60,7 +60,7 @@ class VariableProjection(Approximation):
     def __init__(self, ensemble: Ensemble, model: Model) -> None:
         super().__init__(ensemble)
         linear, self._model = linear_parameters(model), model
-        if (box := ensemble.landscape.bounds) is not None:  # its best value may lie outside
+        if (box := self.bounds) is not None:  # its best value may lie outside
             linear = [i for i in linear if box.lower[i] == -np.inf and box.upper[i] == np.inf]
         others = sorted(set(range(len(ensemble.landscape.parameters))).difference(linear))
         self.projected, self.searched, self._order = map(_index, (linear, others, linear + others))
@@ -151,9 +151,9 @@ class VariableProjection(Approximation):
         terms = self.ensemble.data_size(member) + length(sizes * lengths[:-1])
         scale = np.maximum(sizes[k:], floor)
         gradient = times(transposed(triangle[k:-1, k:-1]), triangle[k:-1, -1])
-        if (box := self.ensemble.landscape.bounds) is not None:
-            held = bounds.held(box, theta, gradient, self.searched)
-            scale, gradient = scale * ~held, gradient * ~held
+        held = self.bounds and bounds.held(self.bounds, theta, gradient, self.searched)
+        if is_holding := some(held):
+            scale[held] = gradient[held] = 0.0
         steepest = length(scale * lengths[k:-1])
         if not every(is_in_range := steepest < HUGE):
             scale, steepest = np.where(is_in_range, scale, 0.0), select(is_in_range, steepest, np.float64(0))
@@ -161,7 +161,7 @@ class VariableProjection(Approximation):
             4 * EPSILON * steepest * (smaller(2 * point.loss, 1e300) ** 0.5 + EPSILON * steepest) + UNDERFLOW
         )
         follow, model = branch(is_thorough, self._newton, self._gauss_newton, point, member, scale, blur)
-        if box is not None:
+        if is_holding:
             model = model.holding(held)
         if some(point.is_dependent):
             model = model._replace(
