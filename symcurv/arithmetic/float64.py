@@ -13,6 +13,7 @@ from sympy import Expr
 from symcurv.arithmetic.base import Arithmetic, Array, refuse_undefined
 from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.data import Numbers
+from symcurv.arithmetic.half_angles import LARGE_BATCH, by_half_angles, has_angles
 from symcurv.arithmetic.rescue import is_wanted
 from symcurv.expressions.enclosures import nearest_float
 from symcurv.expressions.table import OPERATIONS, integer_power
@@ -97,14 +98,18 @@ class Float64(Arithmetic):
         tested = cache(partial(super()._function, program))
         clipped = cache(partial(program.lambdify, _CLIPPED, self._literal, True))
 
+        in_batches = cache(lambda: by_half_angles(program).lambdify(_QUICK, self._literal, False))
+        is_periodic = program.scalars > 0 and has_angles(program)
+
         def careful(*arguments: Any) -> list[Any]:
             return [*map(_unless_moved, tested()(*arguments), clipped()(*arguments))]
 
         def function(*arguments: Any) -> list[Any]:
             is_wary = can_shrink and is_wanted()
             watching = self._watching_overflow if is_wary else self._watching_poles
+            is_large = is_periodic and np.ndim(arguments[0]) > 1 and len(arguments[0]) >= LARGE_BATCH
             try:
-                return watching.copy().run(quick, *arguments)
+                return watching.copy().run(in_batches() if is_large else quick, *arguments)
             except FloatingPointError:
                 values: list[Any] = self.run(careful if is_wary else tested(), *arguments)
                 return values

@@ -107,3 +107,16 @@ def test_a_parameter_with_a_bound_ahead_of_it_does_not_diverge():
         assert (
             sc.fit(sc.Problem(model, x, np.ones(12), bounds={"k": limits}), [1, 1], restarts=0).stop == stop
         )
+
+
+@pytest.mark.parametrize("side", [(0, None), (None, 0)])
+@pytest.mark.parametrize(("formula", "start"), [("1 - a^2 + a^4", [0]), ("exp(b) - b - a^2 + a^4", [0, 1])])
+def test_a_bound_that_e_only_touches_does_not_hold_a_parameter(formula, start, side):
+    fit = sc.fit(sc.Objective(formula, bounds={"a": side}), start)
+    assert abs(fit.values["a"]) == pytest.approx(0.5**0.5) and fit.stop == "converged"
+
+
+def test_a_point_with_every_searched_parameter_held_needs_no_diagnosis(monkeypatch):
+    monkeypatch.delattr("symcurv.solvers.methods.auto.classify")
+    fit = sc.fit(sc.Problem(DECAY, X, Y, bounds={"k": (None, 0.5)}), [1, 2, 0.4])
+    assert fit.stop == "converged" and fit.values["k"] == 0.5

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
+from symcurv.arithmetic import FLOAT64
 from symcurv.solvers import METHODS
 from symcurv.solvers.many import api
 
@@ -315,3 +316,12 @@ def test_working_memory_does_not_grow_with_the_sets(monkeypatch):
         return peak - kept
 
     assert working_memory(2) * 1.1 > working_memory(40)
+
+
+@pytest.mark.parametrize("formula", ["a*cos(w*x + p)", "a*sin(p + cos(w*x))/(2 + sin(w*x))"])
+@pytest.mark.parametrize("size", [1e-200, 1.0, 1e8])
+def test_a_large_batch_has_the_sines_of_one_point(formula, size):
+    problem = sc.Problem(sc.Model(formula), np.pi * np.arange(-8, 9) / 2, np.zeros(17))
+    points = np.random.default_rng(0).integers(1, 4, (200, 3)) * np.array([1, size, size])
+    alone = np.array([problem.residuals(point) for point in points])
+    assert np.abs(problem.evaluator(FLOAT64).residuals(points) - alone).max() < 4e-15
