@@ -1,14 +1,15 @@
-"""Least squares on any data: m rows of symbols, and node functions that are left undefined.
+"""E on any data: m rows of symbols, and node functions and losses that are left undefined.
 
 With f_d the output on datum d, E = ½ Σ_d (f_d − t_d)². Differentiation commutes with the sum, so
 every derivative of E is the sum of one datum's derivative. Afterwards the target is written
-t_d = f_d − r_d: the targets are arbitrary, so the residuals r_d are too.
+t_d = f_d − r_d: the targets are arbitrary, so the residuals r_d are too. Several outputs have r1, r2, ...
+Another loss is any function of one datum's outputs, and `any_loss` is an undefined one.
 
 Sums are kept in a normal form. The summand is expanded, and whatever does not depend on d moves
 outside. Two sums that are equal by linearity are then the same polynomial in the same `Sum`s.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -22,14 +23,20 @@ m = sympy.Symbol("m", integer=True, positive=True)
 
 
 @cache
-def smooth(name: str) -> Any:
-    """An undefined function of one variable, whose derivative is the undefined function `name'`."""
+def smooth(name: str, *by: int) -> Any:
+    """An undefined function, or its derivative `by` the arguments in these places, which count from 1.
+
+    Derivatives are undefined functions too: `name'` with one argument, and `name_1_2` with several.
+    """
 
     def fdiff(call: Any, argindex: int = 1) -> Any:
-        return smooth(name + "'")(*call.args)
+        derivative = smooth(name + "'") if len(call.args) == 1 else smooth(name, *sorted([*by, argindex]))
+        return derivative(*call.args)
 
     # Without the keyword, SymPy's cache would take a user's function of the same name for this one.
-    return sympy.Function(name, __dict__={"fdiff": fdiff}, has_named_derivatives=True)
+    return sympy.Function(
+        "_".join(map(str, [name, *by])), __dict__={"fdiff": fdiff}, has_named_derivatives=True
+    )
 
 
 def datum(name: str) -> Any:
@@ -39,6 +46,11 @@ def datum(name: str) -> Any:
 
 phi = smooth("phi")
 r, t = datum("r"), datum("t")
+
+
+def any_loss(*outputs: Any) -> Any:
+    """An undefined smooth function of the outputs, which may be another one on each datum."""
+    return smooth("L")(*outputs, d)
 
 
 def total(summand: Any) -> Any:
@@ -61,33 +73,39 @@ def _sum(monomial: Any) -> Any:
 
 
 def output(model: Model, theta: Iterable[Any] | None = None) -> Any:
-    """The model's output on datum d, at `theta` or at its own symbols."""
+    """The model's output on datum d, at `theta` or at its own symbols. Several outputs make a column."""
     values = {sympy.Symbol(name): datum(name) for name in model.inputs}
     if theta is not None:
         values |= zip(sympy.symbols(model.parameters), map(sympy.S, theta), strict=True)
-    return model.expression.xreplace(values)
+    outputs = [formula.expression.xreplace(values) for formula in model.formulas]
+    return outputs[0] if len(outputs) == 1 else sympy.ImmutableMatrix(outputs)
 
 
 @dataclass(frozen=True)
 class Derivatives:
-    """The derivatives of E with respect to `weights`, for the output `f` on datum d.
+    """The derivatives of E with respect to `weights`, for the output `f` on datum d, or a column of outputs.
 
-    `at` holds replacements, made at once after differentiating. Each property is derived on first use.
+    `at` holds replacements, made at once after differentiating. `cost` takes the outputs and gives that
+    datum's term of E; by default it is half the squared error. Each property is derived on first use.
     """
 
     f: Any
     weights: Sequence[Any]
     at: Mapping[Any, Any] = field(default_factory=dict)
+    cost: Callable[..., Any] | None = None
 
     @classmethod
-    def of(cls, model: Model, theta: Iterable[Any] | None = None) -> "Derivatives":
+    def of(
+        cls, model: Model, theta: Iterable[Any] | None = None, cost: Callable[..., Any] | None = None
+    ) -> "Derivatives":
         """The derivatives for a model, at `theta` or at its own symbols."""
         weights = sympy.symbols(model.parameters)
-        return cls(output(model), weights, {} if theta is None else dict(zip(weights, theta, strict=True)))
+        at = {} if theta is None else dict(zip(weights, theta, strict=True))
+        return cls(output(model), weights, at, cost)
 
     @cached_property
     def loss(self) -> Any:
-        return total(self._evaluated(self._error))
+        return total(self._evaluated(self._cost(*self._outputs)))
 
     @cached_property
     def gradient(self) -> Any:
@@ -99,28 +117,52 @@ class Derivatives:
 
     @cached_property
     def row(self) -> Any:
-        """Row d of the Jacobian J, as a column."""
+        """Row d of the Jacobian J, as a column; there is one for each output."""
         return self._evaluated(self._output_slopes)
 
     @cached_property
     def gauss_newton(self) -> Any:
-        return total(self.row * self.row.T)
+        """JᵀJ, weighted by the cost's own Hessian."""
+        return total(self.row * self._cost_derivatives[1] * self.row.T)
 
     @cached_property
     def residual_curvature(self) -> Any:
-        return total(r * self._evaluated(self._second(self._output_slopes)))
+        """S: the outputs' Hessians, weighted by the cost's slopes."""
+        first, *others = (
+            weight * self._evaluated(self._second(self._output_slopes[:, k]))
+            for k, weight in enumerate(self._cost_derivatives[0])
+        )
+        return total(sum(others, first))
 
     @cached_property
-    def _error(self) -> Any:
-        return (self.f - t) ** 2 / 2
+    def _outputs(self) -> list[Any]:
+        return list(self.f) if isinstance(self.f, Sequence | sympy.MatrixBase) else [self.f]
+
+    def _for_each_output(self, name: str) -> list[Any]:
+        count = len(self._outputs)
+        return [datum(name if count == 1 else f"{name}{k + 1}") for k in range(count)]
+
+    def _cost(self, *outputs: Any) -> Any:
+        if self.cost is not None:
+            return self.cost(*outputs)
+        return sum((f - t) ** 2 / 2 for f, t in zip(outputs, self._for_each_output("t"), strict=True))
+
+    @cached_property
+    def _cost_derivatives(self) -> tuple[Any, Any]:
+        free = [sympy.Dummy() for _ in self._outputs]
+        slopes = sympy.ImmutableMatrix([self._cost(*free)]).jacobian(free)
+        outputs = dict(zip(free, self._outputs, strict=True))
+        first, second = (self._evaluated(part.xreplace(outputs)) for part in (slopes, slopes.jacobian(free)))
+        return first, second
 
     @cached_property
     def _error_slopes(self) -> Any:
-        return sympy.ImmutableMatrix([self._error.diff(weight) for weight in self.weights])
+        error = self._cost(*self._outputs)
+        return sympy.ImmutableMatrix([error.diff(weight) for weight in self.weights])
 
     @cached_property
     def _output_slopes(self) -> Any:
-        return sympy.ImmutableMatrix([self.f.diff(weight) for weight in self.weights])
+        return sympy.ImmutableMatrix([[f.diff(weight) for f in self._outputs] for weight in self.weights])
 
     def _second(self, slopes: Any) -> Any:
         n = len(self.weights)
@@ -129,4 +171,7 @@ class Derivatives:
 
     def _evaluated(self, expression: Any) -> Any:
         at = {old: sympy.S(new) for old, new in self.at.items()}
-        return expression.xreplace({**at, t: self.f.xreplace(at) - r})
+        if self.cost is None:
+            data = zip(self._outputs, self._for_each_output("t"), self._for_each_output("r"), strict=True)
+            at |= {t: f.xreplace(at) - r for f, t, r in data}
+        return expression.xreplace(at)

@@ -1,20 +1,22 @@
-"""A network at a point, and the nodes of its last hidden layer, counted from 1 as in the papers.
+"""Reading a call: a network at a point, and a hidden node of it, counted from 1 as in the papers.
 
-Functions here take a problem, or just a network, which then stands for any data.
+Functions here take a problem, or just a network, which then stands for any data. Hidden layers count from 1
+on the input side, and the default is the last, which the papers treat.
 """
 
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 import sympy
 
 from symcurv import limits
 from symcurv.arithmetic import EXACT, FLOAT64, Arithmetic, Array
 from symcurv.errors import InputError, quoted
 from symcurv.models import MLP, Network, Problem
+from symcurv.models.networks import TiedNetwork
 from symcurv.models.points import read_array
 from symcurv.theory.generic import phi
+from symcurv.theory.units import NetworkPoint, Unit
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,17 @@ class Setting:
     theta: Array
     arithmetic: Arithmetic
 
+    @property
+    def point(self) -> NetworkPoint:
+        return NetworkPoint(self.network, self.theta, self.arithmetic)
+
 
 def read_setting(subject: Problem | Network | None, theta: object, arithmetic: Arithmetic | None) -> Setting:
     """A problem at a point is numeric by default. Anything else is symbolic."""
     problem = subject if isinstance(subject, Problem) else None
     network = _generic_network() if subject is None else subject if problem is None else problem.model
+    if isinstance(network, TiedNetwork):
+        raise InputError("this needs a network whose weights are all free, and `substitute` has tied some")
     if not isinstance(network, Network) or len(network.sizes) < 3:
         raise InputError(f"this needs an MLP with a hidden layer, or ProductUnits; got {quoted(network)}")
     if arithmetic is None:
@@ -48,16 +56,21 @@ def require_symbolic(arithmetic: Arithmetic) -> None:
         raise InputError("without data and a point, the result is symbolic; pass a Problem and theta")
 
 
-def node_index(network: Network, node: int) -> int:
-    """The node's row in its layer's weights."""
-    return limits.whole_number("node", node, 1, network.sizes[-2]) - 1
+def read_layer(network: Network, layer: int | None) -> int:
+    last = len(network.sizes) - 2
+    return last if layer is None else limits.whole_number("layer", layer, 1, last)
 
 
-def node_positions(network: Network, node: int) -> tuple[int, Array]:
-    """The indices in θ of a node's output weight and of its incoming weights, the threshold first."""
-    *_, incoming, outgoing = network.positions
-    row = node_index(network, node)
-    return int(outgoing[0, network.biases[-1] + row]), np.array(incoming[row])
+def read_unit(network: Network, node: int, layer: int | None) -> Unit:
+    layer = read_layer(network, layer)
+    return Unit(layer, limits.whole_number("node", node, 1, network.sizes[layer]))
+
+
+def node_positions(network: Network, node: int, layer: int | None = None) -> tuple[int | Array, Array]:
+    """The indices in θ of a node's outgoing weight or weights, and of its incoming ones, the threshold first."""
+    unit = read_unit(network, node, layer)
+    outgoing = unit.outgoing(network)
+    return int(outgoing[0]) if len(outgoing) == 1 else outgoing, unit.incoming(network)
 
 
 @cache

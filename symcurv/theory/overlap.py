@@ -6,6 +6,8 @@ then leaves six sums over the data, which Eq. 11 calls a, B, C, D, γ and e.
 
 Exchanging the nodes is a symmetry of the network. T's columns are the moves that it keeps, then those that it
 reverses, so TᵀHT falls into two blocks when p_j = p_k as well.
+
+Where K nodes lie above, p_j and p_k are vectors, and the block and T have 2K + 2 rows.
 """
 
 from collections.abc import Sequence
@@ -24,7 +26,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.models import Network, Problem
 from symcurv.models.evaluators import RowBlock
 from symcurv.theory.generic import Derivatives, datum, output, phi, r, total
-from symcurv.theory.nodes import Setting, node_positions, read_setting, require_symbolic
+from symcurv.theory.nodes import Setting, read_setting, read_unit, require_symbolic
 
 _P_J, _P_K, _V_J, _V_K, _V = sympy.symbols("p_j p_k v_0j v_0k v_0")
 _H = phi(_V + datum("s"))
@@ -32,35 +34,45 @@ _SLOPE, _BEND = _H.diff(_V), _H.diff(_V, 2)
 _SUMMANDS = {"a": _H**2, "B": _SLOPE * _H, "C": _SLOPE**2, "D": _BEND * r, "gamma": r * _H, "e": _SLOPE * r}
 SUMS = MappingProxyType({sympy.Symbol(letter): total(summand) for letter, summand in _SUMMANDS.items()})
 
-_EXCHANGE = sympy.eye(4)[:, [1, 0, 3, 2]]
-_MOVES = (sympy.eye(4) + _EXCHANGE).columnspace() + (sympy.eye(4) - _EXCHANGE).columnspace()
-T = sympy.ImmutableMatrix.hstack(*(move.normalized() for move in _MOVES)).as_immutable()
+
+@cache
+def exchange_basis(outgoing: int) -> Any:
+    """T, for nodes with this many outgoing weights each."""
+    same = sympy.eye(2 * outgoing + 2)
+    exchange = same[:, [*range(outgoing, 2 * outgoing), *range(outgoing), 2 * outgoing + 1, 2 * outgoing]]
+    firsts = [*range(outgoing), 2 * outgoing]
+    moves = sympy.Matrix.hstack((same + exchange)[:, firsts], (same - exchange)[:, firsts])
+    return (moves / sympy.sqrt(2)).as_immutable()
+
+
+T = exchange_basis(1)
 
 
 @dataclass(frozen=True, eq=False)
 class OverlapBlock:
-    """E's derivatives in four weights: SymPy matrices if exact, otherwise arrays."""
+    """E's derivatives in the block's weights: SymPy matrices if exact, otherwise arrays."""
 
     gradient: Any
     hessian: Any  # JᵀJ + S, and any weight decay
     gauss_newton: Any
     residual_curvature: Any
-    positions: tuple[int, ...]  # of the four weights in θ
+    positions: tuple[int, ...]  # of those weights in θ
     weights: int  # the length of θ
     arithmetic: Arithmetic
 
     @property
     def transformed(self) -> Any:
         """TᵀHT, as in Eq. 12."""
+        basis = exchange_basis(len(self.positions) // 2 - 1)
         if self.arithmetic is EXACT:
-            return (T.T * self.hessian * T).expand()
+            return (basis.T * self.hessian * basis).expand()
         with self.arithmetic.working():
-            columns = self.arithmetic.array(T.tolist())
+            columns = self.arithmetic.array(basis.tolist())
             return self.arithmetic.matmul(columns.T, self.arithmetic.matmul(self.hessian, columns))
 
     @property
     def order(self) -> Array:
-        """θ's indices after the paper's four interchanges, which bring the block's weights first."""
+        """θ's indices after the paper's interchanges, which bring the block's weights first."""
         order = list(range(self.weights))
         for place, position in enumerate(self.positions):
             found = order.index(position)
@@ -82,22 +94,25 @@ def overlap_block(
     arithmetic: Arithmetic | None = None,
     *,
     outgoing: Sequence[object] | None = None,
+    layer: int | None = None,
 ) -> OverlapBlock:
-    """The block of two nodes' output weights and first incoming weights (their thresholds, if they have any).
+    """The block of two nodes' outgoing weights and first incoming weights (their thresholds, if they have any).
 
     With no problem, it is the block of any two overlapping nodes, in the letters of `SUMS`; `outgoing` can
     replace the symbols (p_j, p_k). With one, the nodes need not overlap.
     """
-    if problem is None and theta is None and arithmetic in (None, EXACT):
+    if problem is None and theta is None and layer is None and arithmetic in (None, EXACT):
         pair = (_P_J, _P_K) if outgoing is None else _pair(outgoing, "outgoing")
         return _in_letters(*map(EXACT.number, pair))
     if outgoing is not None:
         raise InputError("outgoing is for the symbolic block; with a network, theta holds the output weights")
     setting = read_setting(problem, theta, arithmetic)
-    (p_j, v_j), (p_k, v_k) = (node_positions(setting.network, node) for node in _pair(nodes, "nodes"))
-    if p_j == p_k:
+    network = setting.network
+    j, k = (read_unit(network, node, layer) for node in _pair(nodes, "nodes"))
+    if j == k:
         raise InputError(f"the block needs two different nodes; got {quoted(nodes)}")
-    positions = (p_j, p_k, int(v_j[0]), int(v_k[0]))
+    chosen = [*j.outgoing(network), *k.outgoing(network), j.incoming(network)[0], k.incoming(network)[0]]
+    positions = tuple(map(int, chosen))
     if setting.problem is None:
         parts = _on_any_data(setting, positions)
     else:
@@ -137,17 +152,20 @@ def _on_data(setting: Setting, problem: Problem, positions: tuple[int, ...]) -> 
     arithmetic, theta, chosen = setting.arithmetic, setting.theta, list(positions)
     with arithmetic.working():
         E = problem.evaluator(arithmetic)
-        moves = arithmetic.full((4, len(theta)), 0)
-        moves[range(4), chosen] = arithmetic.number(1)
+        moves = arithmetic.full((len(chosen), len(theta)), 0)
+        moves[range(len(chosen)), chosen] = arithmetic.number(1)
 
-        def outer_products(rows: RowBlock, theta: Array) -> tuple[Array]:
-            columns = [rows.scaled(rows.model.series([theta, move], 1)[1]) for move in moves]  # of J
-            return (arithmetic.gram(np.array(columns)),)
+        def both_terms(rows: RowBlock, theta: Array) -> tuple[Array, Array]:
+            expansion, _, w, c = E.expand(rows, theta, 2)
+            outer, residual = (
+                symmetric_part(np.array([expansion.hvp(*weights, move)[chosen] for move in moves]))
+                for weights in ((arithmetic.full(w.shape, 0), c), (w, None))
+            )
+            return outer, residual
 
-        hessian = symmetric_part(np.array([E.hvp(theta, move)[chosen] for move in moves]))
-        (gauss_newton,) = E.summed(outer_products, theta)
-        decay = moves[:, chosen] * arithmetic.number(problem.weight_decay)
-        parts = E.gradient(theta)[chosen], hessian, gauss_newton, hessian - gauss_newton - decay
+        gauss_newton, curvature = E.summed(both_terms, theta)
+        hessian = gauss_newton + curvature + (0 if E.decay is None else (moves * E.decay)[:, chosen])
+        parts = E.gradient(theta)[chosen], hessian, gauss_newton, curvature
     return tuple(map(EXACT.export, parts)) if arithmetic is EXACT else parts
 
 

@@ -13,7 +13,7 @@ The maps are unchecked, and work in any arithmetic, inside its `working()`. Thos
 ask whether it is a copy, constant or idle.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, Self
@@ -111,8 +111,15 @@ class NetworkPoint:
 
     def split(self, unit: Unit, zeta: Any) -> Self:
         """ζ is one number, or one for each outgoing weight."""
-        v, p = self.incoming(unit), self.outgoing(unit)
-        return self._with_weights(unit, v, p * zeta).with_unit(unit.layer, v, p * (1 - zeta))
+        return self.split_each(unit.layer, [unit.node], np.reshape(zeta, (-1, 1)))
+
+    def split_each(self, layer: int, nodes: Sequence[int], zeta: Any) -> Self:
+        """The copies come in the order of `nodes`."""
+        wide = self.selected(layer, [*self._nodes(layer), *nodes])
+        links = links_above(wide.network, layer)
+        wide.theta[links[:, np.subtract(nodes, 1)]] *= zeta
+        wide.theta[links[:, -len(nodes) :]] *= 1 - zeta
+        return wide
 
     def merged(self, unit: Unit, copy: Unit) -> Self:
         """Without `copy`, whose outgoing weights are added to those of `unit`."""
@@ -152,7 +159,7 @@ class NetworkPoint:
     def _shifted(self, layer: int, amounts: Array) -> Self:
         if not self.network.biases[layer]:
             raise InputError(
-                "a constant node needs an output threshold in the layer above, to make up for it"
+                "a constant node needs an output threshold, or those of the layer above, to offset it"
             )
         theta = self.theta.copy()
         theta[self.network.positions[layer][:, 0]] += amounts
