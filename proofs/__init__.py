@@ -5,6 +5,7 @@ ORDER = """
     weight-count hessian-split stagewise-backpropagation overlap-rank powell
     weight-positions block-one-datum block-overlap t-transform theorem-1
     block-rank theorem-2 theorem-3 theorem-4 theorem-5
+    split-congruence theorem-1-general theorem-2-general theorem-5-general mixed-block-saddle overlap-decay
     example-1 example-1-line conjecture conjecture-distinct conjecture-sketch
     example-2 example-2-infinity example-2-line
     separable-line example-3 zero-block saturation regularisation

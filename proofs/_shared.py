@@ -5,6 +5,10 @@ from sympy import Rational
 import symcurv as sc
 
 LINEAR_OUTPUT = "The output is linear, as throughout Sec. 2."
+ANY_NETWORK = (
+    "φ and each datum's loss are twice continuously differentiable, and there is no weight decay. The layer, "
+    "the depth, the widths, the thresholds and the data are arbitrary."
+)
 BINARY_TARGETS = "ON + off = 1, as for binary targets such as 1 and 0, or 0.9 and 0.1."
 
 

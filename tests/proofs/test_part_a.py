@@ -122,7 +122,8 @@ def test_a_corrupted_proof_is_rejected(mutation, assert_rejected):
 def test_only_our_own_results_are_marked_as_ours(claims):
     assert {claim.id for claim in claims.values() if claim.ours} == {
         *("stagewise-backpropagation", "powell", "example-1-line", "conjecture-distinct"),
-        *("gori-tesi-minimum", "crevasse-minimum"),
+        *("gori-tesi-minimum", "crevasse-minimum", "split-congruence", "mixed-block-saddle", "overlap-decay"),
+        *("theorem-1-general", "theorem-2-general", "theorem-5-general"),
     }
 
 
