@@ -20,7 +20,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.models import Network, Problem
 from symcurv.models.points import read_array
 from symcurv.theory.nodes import Setting, read_layer, read_setting, read_unit
-from symcurv.theory.units import Unit
+from symcurv.theory.units import Unit, selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,23 @@ class Widened:
     network: Network
     theta: Array
     narrow: Problem | None
+    like: Unit  # the node whose weight decay the new one has
 
     @cached_property
     def problem(self) -> Problem:
         """The wider network on the same data."""
         if self.narrow is None:
             raise InputError("a network was widened without data; pass a Problem")
-        return self.narrow.with_model(self.network)
+        return widened_problem(self.narrow, self.like)
+
+
+def widened_problem(narrow: Problem, like: Unit) -> Problem:
+    """The problem with one more node in a layer, whose weights decay as those of `like` do."""
+    network = narrow.model
+    assert isinstance(network, Network)
+    wide, sources = selection(network, like.layer, [*range(1, network.sizes[like.layer] + 1), like.node])
+    decay = narrow.weight_decay
+    return narrow.with_model(wide, [decay[i] for i in sources] if isinstance(decay, tuple) else decay)
 
 
 def split(
@@ -60,7 +70,7 @@ def split(
     shares = _per_weight(setting, zeta, _names(setting.network, unit.outgoing(setting.network)), "zeta")
     with setting.arithmetic.working():
         wide = setting.point.split(unit, shares)
-    return Widened(wide.network, wide.theta, setting.problem)
+    return Widened(wide.network, wide.theta, setting.problem, unit)
 
 
 def reducible_map(
@@ -109,7 +119,7 @@ def reducible_map(
         raise InputError(
             "the map beta makes a constant node: its incoming weights, the threshold apart, must be 0"
         )
-    return Widened(wide.network, wide.theta, setting.problem)
+    return Widened(wide.network, wide.theta, setting.problem, point.last(layer))
 
 
 def _names(network: Network, positions: Array) -> tuple[str, ...]:

@@ -107,7 +107,7 @@ class NetworkPoint:
 
     def with_unit(self, layer: int, incoming: Any, outgoing: Any) -> Self:
         wide = self.selected(layer, [*self._nodes(layer), 1])
-        return wide._with_weights(wide.last(layer), incoming, outgoing)
+        return wide.with_weights(wide.last(layer), incoming, outgoing)
 
     def split(self, unit: Unit, zeta: Any) -> Self:
         """ζ is one number, or one for each outgoing weight."""
@@ -124,7 +124,7 @@ class NetworkPoint:
     def merged(self, unit: Unit, copy: Unit) -> Self:
         """Without `copy`, whose outgoing weights are added to those of `unit`."""
         both = self.outgoing(unit) + self.outgoing(copy)
-        return self._with_weights(unit, self.incoming(unit), both).without(copy)
+        return self.with_weights(unit, self.incoming(unit), both).without(copy)
 
     def reflected(self, unit: Unit) -> Self:
         """With the unit's mirror image in its place. The map is its own inverse."""
@@ -133,7 +133,7 @@ class NetworkPoint:
                 "a mirror image needs an activation with φ(-u) = c ± φ(u), and thresholds above unless c is 0"
             )
         p = self.outgoing(unit) * found.sign
-        image = self._with_weights(unit, -self.incoming(unit), p)
+        image = self.with_weights(unit, -self.incoming(unit), p)
         if found.offset == 0:
             return image
         return image._shifted(unit.layer, -p * self.arithmetic.number(found.offset))
@@ -165,7 +165,7 @@ class NetworkPoint:
         theta[self.network.positions[layer][:, 0]] += amounts
         return replace(self, theta=theta)
 
-    def _with_weights(self, unit: Unit, incoming: Any, outgoing: Any) -> Self:
+    def with_weights(self, unit: Unit, incoming: Any, outgoing: Any) -> Self:
         theta = self.theta.copy()
         theta[unit.incoming(self.network)], theta[unit.outgoing(self.network)] = incoming, outgoing
         return replace(self, theta=theta)

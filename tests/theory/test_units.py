@@ -14,7 +14,7 @@ from symcurv.theory.units import NetworkPoint, Unit, hidden_units, reflection, u
 
 @given(st.integers(0, 10**6), st.floats(-2, 3))
 def test_each_map_keeps_the_outputs_and_has_its_inverse(random_problem, seed, number):
-    problem, theta = random_problem(seed)
+    problem, theta = random_problem(seed, outputs=1 + seed % 3)
     network, x = problem.model, problem.x.floats
     point = NetworkPoint(network, theta, FLOAT64)
     for unit in hidden_units(network):

@@ -3,7 +3,8 @@
 A minimum of the narrow network, with one node split in two, is a stationary point of the wider one. Its
 curvature along the copies' parting is ζ(1 - ζ) uᵀMu, with M the node's splitting matrix, so any eigenvector
 of M gives a way down: with ζ = ½ if its eigenvalue is negative, and with ζ outside [0, 1] if it is positive.
-This is the insight of Mizutani and Dreyfus, as a source of starts.
+This is the insight of Mizutani and Dreyfus, as a source of starts. With several outputs the mixed block N
+gives another way down: the incoming weights part along u, and the outgoing ones along -Nu.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,10 @@ from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.scaling import Scaling
 from symcurv.solvers.stops import Floats
-from symcurv.theory import reducible_map, split, splitting_matrices
+from symcurv.theory import reducible_map
+from symcurv.theory.nodes import read_setting
+from symcurv.theory.splitting import parting_blocks
+from symcurv.theory.units import NetworkPoint, Unit
 
 SPLIT_NODES = 4  # the steepest splits that are looked at
 PARTINGS = (0.25, 1.0)  # how far the copies part, in the root mean square of their net input
@@ -52,22 +56,35 @@ def with_idle_node(narrow: Landscape, theta: Floats) -> Floats:
 
 
 def splits(narrow: Landscape, theta: Floats) -> Iterator[Floats]:
-    """Points at which the copies of one node have parted along an eigenvector of its splitting matrix."""
+    """Points at which the copies of one node have parted along a direction of negative curvature."""
     problem, network = _parts(narrow)
     whitening = _whitening(network, sample(problem.x.floats), theta)
     if not len(whitening):
         return
-    values, vectors = np.linalg.eigh(finite(whitening @ splitting_matrices(problem, theta) @ whitening.T))
+    setting, layer = read_setting(problem, theta, FLOAT64), len(network.sizes) - 2
+    M, N = parting_blocks(setting, layer, range(1, network.sizes[layer] + 1))
+
+    def parted(row: int, zeta: float, q: Floats, u: Floats) -> Iterator[Floats]:
+        first = Unit(layer, row + 1)
+        wide, v, p = (
+            setting.point.split(first, zeta),
+            setting.point.incoming(first),
+            setting.point.outgoing(first),
+        )
+        for t in PARTINGS:
+            shift = t * np.linalg.norm(p) / 2 * q
+            moved = wide.with_weights(first, v + t * (1 - zeta) * u, zeta * p + shift)
+            yield moved.with_weights(wide.last(layer), v - t * zeta * u, (1 - zeta) * p - shift).theta
+
+    values, vectors = np.linalg.eigh(finite(whitening @ M @ whitening.T))
     for end, zeta in ((0, 0.5), (-1, -0.5)):
         curvatures = zeta * (1 - zeta) * values[:, end]
-        for node in np.argsort(curvatures)[: min(SPLIT_NODES, (curvatures < 0).sum())]:
-            wide, u = split(problem, theta, node + 1, zeta), vectors[node, :, end] @ whitening
-            first, second = wide.network.positions[-2][[node, -1]]
-            for t in PARTINGS:
-                start = wide.theta.copy()
-                start[first] += t * (1 - zeta) * u
-                start[second] -= t * zeta * u
-                yield start
+        for row in np.argsort(curvatures)[: min(SPLIT_NODES, (curvatures < 0).sum())]:
+            yield from parted(row, zeta, np.zeros(network.outputs), vectors[row, :, end] @ whitening)
+    if network.outputs > 1:  # with one, N is 0 at a minimum
+        left, sizes, right = np.linalg.svd(finite(N @ whitening.T))
+        for row in np.argsort(-sizes[:, 0])[:SPLIT_NODES]:
+            yield from parted(row, 0.5, -left[row, :, 0], right[row, 0] @ whitening)
 
 
 def _whitening(network: Network, x: Floats, theta: Floats) -> Floats:
@@ -100,5 +117,5 @@ def redrawn(theta: Floats, ranking: Each, scaling: Scaling, rng: np.random.Gener
 
 def without(wide: Landscape, theta: Floats, node: int) -> Floats:
     """θ without one node, counted from 0."""
-    *_, incoming, (outgoing,) = network_of(wide).positions
-    return np.delete(theta, [outgoing[node - len(incoming)], *incoming[node]])
+    network = network_of(wide)
+    return NetworkPoint(network, theta, FLOAT64).without(Unit(len(network.sizes) - 2, node + 1)).theta
