@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from symcurv.spectra import hessian_spectrum as hessian_spectrum
     from symcurv.spectra import lowest_eigenpairs as lowest_eigenpairs
     from symcurv.spectra import spectrum as spectrum
+    from symcurv.theory import Singularities as Singularities
+    from symcurv.theory import singularities as singularities
 
 _EXPORTS = {
     "certificates": ["Certificate", "Verdict", "certify", "check"],
@@ -50,6 +52,7 @@ _EXPORTS = {
     "prover": ["Argument", "Proof", "Status", "claim", "indefinite", "positive_semidefinite", "prove"],
     "solvers": ["Fit", "Fits", "Stop", "fit", "fit_many", "grow", "multistart"],
     "spectra": ["Spectrum", "hessian_spectrum", "lowest_eigenpairs", "spectrum"],
+    "theory": ["Singularities", "singularities"],
 }
 _HOMES = {name: package for package, names in _EXPORTS.items() for name in names}
 

@@ -67,7 +67,7 @@ def read_unit(network: Network, node: int, layer: int | None) -> Unit:
 
 
 def node_positions(network: Network, node: int, layer: int | None = None) -> tuple[int | Array, Array]:
-    """The indices in θ of a node's outgoing weight or weights, and of its incoming ones, the threshold first."""
+    """The indices in θ of a node's outgoing weight or weights, and of its incoming ones."""
     unit = read_unit(network, node, layer)
     outgoing = unit.outgoing(network)
     return int(outgoing[0]) if len(outgoing) == 1 else outgoing, unit.incoming(network)

@@ -96,7 +96,7 @@ def overlap_block(
     outgoing: Sequence[object] | None = None,
     layer: int | None = None,
 ) -> OverlapBlock:
-    """The block of two nodes' outgoing weights and first incoming weights (their thresholds, if they have any).
+    """The block of two nodes' outgoing weights and first incoming weights (their thresholds, if any).
 
     With no problem, it is the block of any two overlapping nodes, in the letters of `SUMS`; `outgoing` can
     replace the symbols (p_j, p_k). With one, the nodes need not overlap.
