@@ -26,7 +26,10 @@ def drawn(report: Singularities, units: Iterable[Singularity] | None, path: str 
     if path is not None:
         plots.format_of(Path(path))
     if units is None:
-        chosen = sorted(report, key=lambda one: -len(one.nodes))[:MOST_PANELS] or [*report.splits[:COLUMNS]]
+        distinct: dict[tuple[int, int], Singularity] = {}  # a unit's repeats tend to have one picture
+        for one in sorted(report, key=lambda one: -len(one.nodes)):
+            distinct.setdefault((one.layer, one.nodes[0]), one)
+        chosen = [*distinct.values()][:MOST_PANELS] or [*report.splits[:COLUMNS]]
     else:
         chosen = list(units) if isinstance(units, Iterable) else []
         if not chosen or not all(isinstance(one, Singularity) for one in chosen):

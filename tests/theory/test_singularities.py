@@ -210,6 +210,17 @@ def test_a_large_network_needs_no_dense_hessian():
     assert pair.nodes == (7, 4001) and pair.curvature < 0
 
 
+def test_estimated_eigenvalues_are_the_hessians():
+    point, x, y = regular_point(0, "tanh", [4, 60, 3])
+    problem = sc.Problem(point.network, x, y)
+    report, values = sc.singularities(problem, point.theta), np.linalg.eigvalsh(problem.hessian(point.theta))
+    assert [report.lowest_eigenvalue, report.highest_eigenvalue] == pytest.approx(values[[0, -1]], rel=1e-2)
+
+
+def test_the_figure_draws_a_repeated_unit_once():
+    assert len(sc.singularities(examples.example_1(units=3), [1, 2, 3, 0.1, 0.1, 0.1]).plot().axes) == 1
+
+
 def test_product_units_with_an_input_of_zero():
     problem = sc.Problem(sc.ProductUnits(1, 2), [0, 1, 2, 3], [1, 0, 2, 1])
     report = sc.singularities(problem, [1, 1, 2, 0.5, 0.5])
