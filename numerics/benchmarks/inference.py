@@ -96,14 +96,17 @@ class _Curve:
 
 def _coverage(loss: str) -> Row:
     model, truth, x = sc.Model("a*exp(-k*x) + c"), np.array([40, 3, 0.7]), np.linspace(0, 8, ROWS)
-    ys = _measured(np.tile(model(x, truth), (SETS, 1)), loss, 1, np.random.default_rng(SEED))
-    profiles, bands, curve = [], [], model(x, truth)
+    rng, curve = np.random.default_rng(SEED), model(x, truth)
+    ys, profiles, bands, predictions = _measured(np.tile(curve, (SETS, 1)), loss, 1, rng), [], [], []
     for fit in sc.fit_many(model, x, ys, truth, loss=loss):
         low, high = np.transpose([*fit.confint().values()])
         profiles.append((low < truth) & (truth < high))
         _, low, high = fit.predict(x, "confidence")
         bands.append((low < curve) & (curve < high))
-    shares = np.mean(profiles), np.mean(bands)
+        _, low, high = fit.predict(x, "prediction")
+        new = _measured(curve, loss if loss == "poisson" else "squares", 1, rng)  # outliers are not foreseen
+        predictions.append((low <= new) & (new <= high))
+    shares = np.mean(profiles), np.mean(bands), np.mean(predictions)
     target = goal("93-97%", all(0.93 <= share <= 0.97 for share in shares))
-    work = f"{loss}, {SETS} decays: coverage of 95% profile intervals, and of bands"
+    work = f"{loss}, {SETS} decays: coverage of 95% profile intervals, confidence bands and prediction bands"
     return Row(work, ", ".join(f"{share:.1%}" for share in shares), target=target)

@@ -136,12 +136,17 @@ class Fit:
         problem = self._fitted("predict")
         if interval is None:
             return problem.model(x, self.theta)
-        return band(problem, self.theta, self._uncertainty, x, interval, level, sigma)
+        # That a parameter has met its bound does not make the curve any more certain.
+        errors = (
+            uncertainty(problem, self.theta, self.ending.adrift, True)
+            if self.at_bounds
+            else self._uncertainty
+        )
+        return band(problem, self.theta, errors, x, interval, level, sigma)
 
     def derive(self, formula: Any) -> Derived:
         """The value and standard error of a formula of the parameters, such as "log(2)/k"."""
-        self._fitted("derive")
-        return derived(formula, self.parameters, self.theta, self._uncertainty)
+        return derived(formula, self._fitted("derive"), self.theta, self._uncertainty)
 
     def plot(self, path: "str | Path | None" = None) -> "Figure":
         """The data, the curve with its confidence band, and the residuals; saved too, if there is a path."""

@@ -114,3 +114,26 @@ def test_remarks_are_made_only_where_they_apply():
     assert len(bent.remarks) == 1 and "pattern" in bent.remarks[0]
     assert len(empty.remarks) == 1 and "explains little" in empty.remarks[0]
     assert empty.correlations == {("a", "b"): pytest.approx(-1, abs=1e-3)}
+
+
+def test_a_bound_that_is_met_does_not_pass_for_certainty():
+    free = sc.fit(sc.Problem(DECAY, X, Y))
+    held = sc.fit(sc.Problem(DECAY, X, Y, bounds={"c": (free.values["c"] + 1e-6, None)}))
+    assert held.at_bounds == ("c",) and held.derive("2*c").stderr == np.inf
+    assert held.derive("2*k").stderr == pytest.approx(2 * held.stderr[2])
+    bands = [np.array(fit.predict([1, 50], "confidence")) for fit in (held, free)]
+    assert bands[0] == pytest.approx(bands[1], rel=1e-4)
+    fixed = sc.fit(sc.Problem(DECAY, X, Y, bounds={"c": (1, 1)}))
+    assert fixed.derive("a + c").stderr == fixed.stderr[0]
+    assert np.array(fixed.predict([500], "confidence")) == pytest.approx(1)
+
+
+def test_a_new_sigma_needs_a_scale():
+    with pytest.raises(sc.InputError, match="this fit has none"):
+        sc.fit(sc.Problem(DECAY, X, Y)).predict([1], "prediction", sigma=0.2)
+
+
+def test_a_derived_value_names_levels_as_the_fit_does():
+    fit = sc.fit(sc.Problem.from_formula("y ~ a[run]*x", {"x": X, "y": Y, "run": ["hot 1", "b"] * 20}))
+    plain, quoted = fit.derive("a[hot 1] - a[b]"), fit.derive("`a[hot 1]` - `a[b]`")
+    assert plain == quoted and plain.stderr == pytest.approx(np.hypot(*fit.stderr))

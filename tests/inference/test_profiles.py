@@ -114,3 +114,33 @@ def test_bad_requests_are_refused():
     }.items():
         with pytest.raises(sc.InputError, match=cause):
             request()
+
+
+DOSES, HILL = np.geomspace(1e-9, 1e-5, 10), "b + (t - b)/(1 + (e/x)^h)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "y", "loss", "name"),
+    [
+        (HILL, DOSES, [0.79, 1.83, 1.28, 1.68, 2.73, 3.25, 3.69, 5.09, 5.02, 5.85], "squares", "t"),
+        (HILL, DOSES, [1, 0, 0, 0, 1, 1, 4, 5, 5, 7], "poisson", "h"),
+        ("a/(1 + exp(-k*(x - m)))", np.linspace(0, 6, 10), [0, 0, 1, 0, 1, 4, 2, 4, 6, 8], "poisson", "m"),
+        (
+            "a*x^b + c",
+            np.linspace(1, 5, 9),
+            [19, 23.4, 29.3, 30.8, 34.5, 37.3, 41.6, 42.9, 48.3],
+            "cauchy",
+            "a",
+        ),
+    ],
+)
+def test_an_end_is_open_if_a_limit_of_the_model_fits(formula, x, y, loss, name):
+    """The limits are a power law, a step, an exponential and a logarithm."""
+    fit = sc.fit(sc.Problem(sc.Model(formula), x, y, loss=loss))
+    assert fit.stop == "converged" and fit.confint(parameters=[name])[name][1] == np.inf
+
+
+def test_a_slope_that_may_be_zero_reaches_its_mirror_image():
+    y = [0.74, 0.77, 1.67, 1.64, 2.23, 2.8, 4.51, 4.29, 6.18, 6.14]
+    low, high = sc.fit(sc.Problem(sc.Model(HILL), DOSES, y)).confint()["h"]
+    assert low == pytest.approx(-high, rel=1e-5)

@@ -1,5 +1,6 @@
 """The uncertainty of what follows from a fit, to first order: its curve, and formulas of its parameters."""
 
+import re
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -26,13 +27,21 @@ class Derived:
     stderr: float
 
 
-def derived(formula: Any, parameters: tuple[str, ...], theta: Floats, errors: Uncertainty) -> Derived:
-    quantity = read_quantity(formula, parameters)
+def derived(formula: Any, problem: Problem, theta: Floats, errors: Uncertainty) -> Derived:
+    """Like a parameter at its bound, a formula of one has no standard error."""
+    quantity, box = read_quantity(formula, problem.parameters), problem.bounds
     with FLOAT64.working():
-        return Derived(float(quantity.loss(theta)), float(errors.along(quantity.gradient(theta)[:, None])[0]))
+        gradient = quantity.gradient(theta)
+        is_cut_off = box is not None and gradient[box.touch(theta) & (box.lower < box.upper)].any()
+        stderr = np.inf if is_cut_off else errors.along(gradient[:, None])[0]
+        return Derived(float(quantity.loss(theta)), float(stderr))
 
 
 def read_quantity(formula: Any, parameters: tuple[str, ...]) -> Objective:
+    if isinstance(formula, str):  # a level's parameter, such as Vm[treated], is one name
+        formula = re.sub(
+            r"`[^`]*`|(\w+\[[^]]*\])", lambda name: f"`{name[1]}`" if name[1] else name[0], formula
+        )
     read = read_formula(formula)
     if unknown := [name for name in read.names if name not in parameters]:
         raise InputError(
@@ -57,6 +66,8 @@ def band(
     """The model's values, and the ends of an interval for each: for the curve, or for a new measurement."""
     if not isinstance(interval, str) or interval not in ("confidence", "prediction"):
         raise InputError(f'interval must be "confidence", "prediction" or None; got {quoted(interval)}')
+    if sigma is not None and problem.sigma is None and not problem.absolute_sigma:
+        raise InputError("sigma= is on the scale of the fit's own sigma, and this fit has none")
     model, width = problem.model, quantile(level, errors)
     with FLOAT64.working():
         expansion = model.bind(FLOAT64, model.read_inputs(x).floats).expand(theta, 1)

@@ -128,15 +128,22 @@ def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> U
     return Uncertainty(np.sqrt(covariance.diagonal()), covariance, {}, "", *parts, freedom, scaling)
 
 
-def uncertainty(landscape: Landscape, theta: Floats, adrift: Sequence[str]) -> Uncertainty:
-    """`adrift` names the parameters left running away, on a plateau or at the edge of the domain."""
+def uncertainty(
+    landscape: Landscape, theta: Floats, adrift: Sequence[str], is_released: bool = False
+) -> Uncertainty:
+    """`adrift` names the parameters left running away, on a plateau or at the edge of the domain.
+
+    A parameter at its bound counts as fixed, unless it is released and its other bound leaves it room.
+    """
     names = landscape.parameters
     landscape.check_dense()
     if not isinstance(landscape, Problem):
         return Uncertainty.unknown(len(names), "Only a fit to data has standard errors.")
     scaling, ev = _scaling(landscape), landscape.evaluator(FLOAT64)
     with FLOAT64.working():
-        is_held = np.zeros(len(names), bool) if landscape.bounds is None else landscape.bounds.touch(theta)
+        is_held = np.zeros(len(names), bool)
+        if (box := landscape.bounds) is not None:
+            is_held = box.lower == box.upper if is_released else box.touch(theta)
         if landscape.groups and not adrift and (found := _by_levels(landscape, theta, is_held)):
             return found
         factor = _factor(ev, theta)

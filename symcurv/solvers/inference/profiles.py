@@ -5,7 +5,8 @@ by t²φ/2, with t the quantile and φ the noise's variance. The square root of 
 Newton's method on it needs few trials, and its slope is only E's own derivative by the held parameter.
 
 Every end is one member of a batch. Each walks outwards from the fit, and at each trial the trust-region step
-moves the other parameters to their best.
+moves the other parameters to their best. Where the profile bends away from a parabola, it may have several
+valleys, so a trial there takes the lower of two descents: one from the last trial, and one from the fit.
 """
 
 from functools import cached_property
@@ -19,23 +20,27 @@ from symcurv.solvers.inference.errors import Uncertainty
 from symcurv.solvers.steps import qr
 from symcurv.solvers.steps.batches import Each, branch, chosen, merged
 from symcurv.solvers.steps.ensemble import ANY_MEMBER, Ensemble
-from symcurv.solvers.steps.linear_algebra import finite
+from symcurv.solvers.steps.linear_algebra import diagonal, finite
 from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
 from symcurv.solvers.steps.one_pass import OnePass
 from symcurv.solvers.steps.quadratic import Quadratic, of_least_squares
 from symcurv.solvers.steps.scaling import Scaling
+from symcurv.solvers.steps.state import Iterate
 from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.stops import Floats
 
 # These are shares of the rise that ends an interval, or of its root.
-SETTLED = 1e-6  # the fall that the other parameters still offer. That last step is taken unseen.
+SETTLED = 1e-6  # the fall that the other parameters still offer. A last step that is short is taken unseen.
 CLOSE = 1e-4  # the miss from which Newton's step lands on the end
 OVERSHOT = 0.3  # a trial further past the end may lie in another valley
+BENT = 0.1  # from the parabola, beyond which a trial also starts from the fit
+JUMP = 0.02  # a trial that rises further than its slopes explain has found a higher one
 LEVEL = 0.01  # of what is left to rise: the most that a level profile gains as the distance grows by e
 
 LEVEL_TRIALS = 3  # in a row, each at least half as far again, after which an end is open
 GROWTH = 3  # of the stride, after a trial that is kept
 SHORTEST = 1e-10  # stride, over the distance come: the walk has met the edge of the model's domain
+RIDGE = 1e-13  # on a unit diagonal, for columns that depend on each other
 MOST_TRIALS, MOST_STEPS = 300, 100
 BATCH_SIZE = 2**20  # numbers in the Hessians of the ends that walk together
 
@@ -50,6 +55,7 @@ class Walk(NamedTuple):
     root: Each  # of the rise, over that at the end
     slope: Each  # of the root, by the position
     stride: Each  # the longest next step
+    gain: Each  # in the root's square over the last step, as the distance grows by e
     level_trials: Each
 
 
@@ -82,7 +88,7 @@ class Profile:
     def __init__(self, problem: Problem, theta: Floats, errors: Uncertainty, width: float) -> None:
         self._theta, self._errors, self._width, self._box = theta, errors, width, problem.bounds
         self._ensemble = ensemble = Ensemble(problem)
-        self._region = TrustRegion(Holding(ensemble), Scaling(ensemble))
+        self._region = TrustRegion(Holding(ensemble, linear_parameters(problem.model)), Scaling(ensemble))
         self._least, self.rises = ensemble.loss(theta, ANY_MEMBER), width**2 * errors.dispersion / 2
         self.noise, self.origins = ensemble.least_fall(self._least), np.c_[-theta, theta].ravel()
         self.limits = np.full(2 * len(theta), np.inf)
@@ -92,7 +98,8 @@ class Profile:
     @cached_property
     def _small(self) -> Floats:
         """For each end, a size that counts as near 0."""
-        return self._region.scaling.typical().repeat(2) / 10
+        own = np.maximum(np.abs(self._theta), self._errors.stderr)
+        return np.fmin(self._region.scaling.typical(), own).repeat(2) / 10
 
     def ends(self, members: Each) -> Floats:
         """Their positions; NaN for one that is not found within the limit of trials."""
@@ -127,43 +134,59 @@ class Profile:
         stride = self._width * errors.stderr[held]
         if not (is_known := (stride > 0) & (stride < np.inf)).all():
             stride = np.where(is_known, stride, 0.7 * self._region.scaling.scales(self._theta)[held])
-        return Walk(
-            members, self._theta[:, None] + zero, tangent, self.origins[members], zero, zero, stride, zero
-        )
+        theta = self._theta[:, None] + zero
+        return Walk(members, theta, tangent, self.origins[members], zero, 1 / stride, stride, zero, zero)
 
     def _advanced(self, walk: Walk, position: Each) -> Walk:
-        """A trial is kept if it is still inside the interval, or nearer to its end."""
-        held, sign, step = walk.member // 2, _sign(walk.member), position - walk.position
-        places, rise = (held, np.arange(len(held))), self.rises[held]
-        guess, distance = walk.theta + walk.tangent * step, position - self.origins[walk.member]
-        guess[places] = sign * position
-        if self._box is not None:
-            guess = self._box.clip(guess.T).T
-        theta = self._lowest(guess, walk.member, SETTLED * rise)
-        loss, gradient = self._ensemble.apply(_loss_and_gradient, theta, walk.member)
-        root, climb = np.sqrt(np.maximum(loss - self._least, 0) / rise), sign * gradient[places] / rise
+        """A trial is kept if it is inside the interval or nearer to its end, unless it has left the valley."""
+        held, step = walk.member // 2, position - walk.position
+        distance = position - self.origins[walk.member]
+        theta, root, climb = self._trial(walk.theta + walk.tangent * step, walk.member, position)
+        tangent = finite((theta - walk.theta) / step)
+        if (is_bent := ~(np.abs(root - distance / self._width / self._errors.stderr[held]) < BENT)).any():
+            other = self._trial(
+                self._theta[:, None] + 0 * step[is_bent], *chosen((walk.member, position), is_bent)
+            )
+            is_bent[is_bent] = is_lower = other[1] < np.fmin(root[is_bent] - CLOSE, np.inf)
+            theta[:, is_bent], root[is_bent], climb[is_bent] = chosen(other, is_lower)
+            tangent[:, is_bent] = 0.0
+        slope = finite(climb / (2 * root))
+        has_jumped = root - walk.root > 2 * np.fmax(slope * step, walk.slope * step).clip(0) + JUMP
         is_nearer = (np.abs(1 - root) < np.fmin(np.abs(1 - walk.root), OVERSHOT)) & (climb > 0)
-        is_kept = is_nearer | ((root <= 1) & (walk.root <= 1))
-        gain, last_gain = np.abs(climb) * distance, np.abs(2 * walk.root * walk.slope) * (distance - step)
-        is_level = (gain < LEVEL * (1 - root**2)) & (gain < last_gain + SETTLED) & (step > distance / 3)
+        # Far out in a valley the slope is mostly error, so the values have the last word.
+        slope = np.where(root < 1, np.fmin(slope, 3 * (root - walk.root) / step), slope)
+        gain = np.abs((root**2 - walk.root**2) * distance / step)
+        is_level = (gain < LEVEL * (1 - root**2)) & (gain < walk.gain + 10 * SETTLED) & (step > distance / 3)
         there = Walk(
             walk.member,
             theta,
-            finite((theta - walk.theta) / step),
+            tangent,
             position,
             root,
-            finite(climb / (2 * root)),
-            GROWTH * np.abs(step),
+            slope,
+            np.abs(step) * np.where(is_nearer | (walk.root <= 1), GROWTH, 0.5),
+            gain,
             (walk.level_trials + 1) * is_level,
         )
-        return merged(is_kept, there, walk._replace(stride=np.abs(step) / 2))
+        return merged((is_nearer | (root <= 1)) & ~has_jumped, there, walk._replace(stride=np.abs(step) / 2))
+
+    def _trial(self, guess: Floats, members: Each, position: Each) -> tuple[Floats, Each, Each]:
+        """θ on the profile, the root there, and the slope of its square."""
+        places, sign, rise = (members // 2, np.arange(len(members))), _sign(members), self.rises[members // 2]
+        guess[places] = sign * position
+        theta = self._lowest(
+            guess if self._box is None else self._box.clip(guess.T).T, members, SETTLED * rise
+        )
+        loss, gradient = self._ensemble.apply(_loss_and_gradient, theta, members)
+        return theta, np.sqrt(np.maximum(loss - self._least, 0) / rise), sign * gradient[places] / rise
 
     def _lowest(self, guess: Floats, members: Each, enough: Each) -> Floats:
         """Where the other parameters are at their best."""
         state, theta, places = self._region.begin(guess, members), guess.copy(), np.arange(len(members))
         for count in range(1, MOST_STEPS + 1):
             is_settled = (state.plan.fall < enough[places]) & (state.plan.length < state.radius / 2)
-            theta[:, places] = self._region.destination(state.here, state.plan.step * is_settled)
+            is_unseen = is_settled & (state.plan.length < CLOSE)
+            theta[:, places] = self._region.destination(state.here, state.plan.step * is_unseen)
             if (is_over := is_settled | state.is_finished).all():
                 break
             state, places = self._region.step(state.rows(~is_over), count), places[~is_over]
@@ -177,6 +200,29 @@ def _loss_and_gradient(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
 
 class Holding(OnePass):
     """Each member holds its own parameter."""
+
+    def __init__(self, ensemble: Ensemble, linear: list[int]) -> None:
+        super().__init__(ensemble)
+        self._linear = linear
+
+    def at(
+        self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
+    ) -> tuple[Each, Iterate]:
+        projected = self._projected(theta, member) if self._linear else theta
+        return super().at(projected, member, floor, is_thorough, bar)
+
+    def _projected(self, theta: Floats, member: Each) -> Floats:
+        """With the linear parameters at their best, which straightens the valleys that lead to open ends."""
+        loss, gradient, gram = self.ensemble.derivatives(theta, member, "reweighted")
+        linear, moved, box = self._linear, theta.copy(), self.bounds
+        gram = gram[linear][:, linear]
+        scale = finite(diagonal(gram) ** -0.5) * ~self.held(theta, member, gradient)[linear]
+        gram = finite(gram * scale * scale[:, None]).T + RIDGE * np.eye(len(linear))
+        moved[linear] -= (
+            scale * np.linalg.solve(gram, finite(scale * gradient[linear]).T[..., None])[..., 0].T
+        )
+        moved = moved if box is None else box.clip(moved.T).T
+        return np.where(self.ensemble.loss(moved, member) < loss, moved, theta)
 
     def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
         own, pressed = np.arange(len(theta))[:, None] == member // 2, super().held(theta, member, gradient)
