@@ -10,6 +10,7 @@ NUMBER_DIGITS = 4_000  # digits of a literal, and the size of a decimal exponent
 POWER = 10_000  # a constant exponent
 DIGITS = 2_000  # significant digits asked of precise, spectrum or certify
 SPECTRUM_SIZE = 1_000  # rows of a matrix whose eigenvalues are enclosed
+CERTIFICATE_SIZE = 2_000  # parameters of a problem that is certified
 DENSE_SIZE = 20_000  # parameters of a dense Hessian: 3 GiB in float64
 WEIGHTS = 10_000_000  # parameters of a network
 FILE_BYTES = 2**30  # a data file or a certificate

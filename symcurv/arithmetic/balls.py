@@ -3,6 +3,7 @@
 Where an expression is undefined at some point of a ball, the result is not finite.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -14,6 +15,8 @@ from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, ref
 from symcurv.expressions.enclosures import ON_BALLS, enclosure, rational_ball
 from symcurv.expressions.numbers import as_decimal, exact
 from symcurv.precision import WorkingPrecision
+
+_PLAIN = re.compile(r"(-?[0-9]{1,30})\.([0-9]{1,30})")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Balls(ScalarArithmetic):
             return value
         if type(value) is int:
             return arb(value)
+        text = float.__repr__(value) if isinstance(value, float) else value
+        if (
+            isinstance(text, str)
+            and (plain := _PLAIN.fullmatch(text))
+            and WorkingPrecision.is_held_at(self.bits)
+        ):
+            return arb(int(plain[1] + plain[2])) / 10 ** len(plain[2])  # most data, in half the time
         decimal = as_decimal(value)
         if decimal is None:
             ball = self.constant(value)  # too few bits may not tell a divisor in it from 0

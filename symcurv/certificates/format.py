@@ -109,7 +109,7 @@ def read(text: str | bytes) -> Document:
 
 def require_supported(problem: Landscape) -> None:
     whole_number(
-        "the number of parameters of a certificate", len(problem.parameters), 1, limits.SPECTRUM_SIZE
+        "the number of parameters of a certificate", len(problem.parameters), 1, limits.CERTIFICATE_SIZE
     )
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _BASE_SECONDS = 30
 _SECONDS_PER_TERM = 1e-4  # for each row and Hessian entry: several passes in ball arithmetic
+_MANY_ROWS, _FLOAT_DIGITS = 10_000, 8  # float64 can prove this many digits, and more take gradients in Arb
 
 
 def fit(
@@ -152,4 +153,5 @@ def _certify(data: Regression, result: Fit, timeout: float | None) -> Certificat
     if timeout is None:
         timeout = round(_BASE_SECONDS + _SECONDS_PER_TERM * problem.rows * len(problem.parameters) ** 2)
     with progress(f"Certifying on {problem.rows:,} rows (--no-certify skips this)"):
-        return certify(problem, result.theta, timeout=timeout)
+        digits = _FLOAT_DIGITS if problem.rows > _MANY_ROWS else 30
+        return certify(problem, result.theta, digits, timeout=timeout)

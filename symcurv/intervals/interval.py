@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from symcurv.intervals import products, rounding
 from symcurv.intervals.rounding import LARGEST, Ends, Floats, silently
 
+_RUN = 64  # terms that are summed at a time. The bound on the error grows with their number
 _FEW_TERMS = 3  # in a matrix product, up to which BLAS saves nothing
 
 
@@ -151,7 +152,13 @@ class Interval:
         return Interval(powers.lo[0], powers.hi[1])
 
     def sum(self, axis: int | None = None, keepdims: bool = False) -> Interval:
-        terms = self.size if axis is None else self.shape[axis]
+        if axis is None:
+            return self.ravel().sum(0)
+        terms = self.shape[axis]
+        if terms > 2 * _RUN:
+            starts = np.arange(0, terms, _RUN)
+            runs = rounding.total(self.lo, self.hi, lambda end: np.add.reduceat(end, starts, axis), _RUN)
+            return Interval(*runs).sum(axis, keepdims)
         return Interval(
             *rounding.total(self.lo, self.hi, lambda end: end.sum(axis, keepdims=keepdims), terms)
         )
@@ -320,7 +327,15 @@ _OPERATORS = {
     np.less: "__lt__",
     np.less_equal: "__le__",
 }
-_REARRANGEMENTS = {np.ascontiguousarray, np.atleast_1d, np.broadcast_to, np.moveaxis, np.swapaxes, np.tile}
+_REARRANGEMENTS = {
+    np.ascontiguousarray,
+    np.atleast_1d,
+    np.broadcast_to,
+    np.moveaxis,
+    np.ravel,
+    np.swapaxes,
+    np.tile,
+}
 
 
 def _only_moves(subscripts: str) -> bool:

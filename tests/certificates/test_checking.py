@@ -151,7 +151,7 @@ def test_text_is_never_run_and_never_hangs(name, path, bomb):
         (altered("isolated", "point", to=[1.0, 0.3]), "strings"),
         (altered("isolated", "evidence", "bits", to=10**9), "bits"),
         (altered("isolated", "problem", "model", "sizes", to=[1, 10**9, 1]), "limit|at most|from 1"),
-        (altered("isolated", "problem", "model", "sizes", to=[1, 2000, 1]), "1,000"),
+        (altered("isolated", "problem", "model", "sizes", to=[1, 2000, 1]), "2,000"),
         (altered("curves", "evidence", "down", "order", to=10**6), "order"),
         (altered("overlapping", "evidence", "ties", 0, "leader", to=-1), "index"),
     ],

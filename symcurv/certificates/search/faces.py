@@ -8,14 +8,15 @@ from flint import arb
 
 from symcurv.arithmetic import Balls
 from symcurv.certificates.evidence import Face, Proposition, Refusal, Slice, Vector
-from symcurv.certificates.search.newton import Effort, refine
+from symcurv.certificates.search.effort import Effort
+from symcurv.certificates.search.newton import refine
 from symcurv.certificates.verify.balls import sign
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 
 
 def on_bounds(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
     balls = Balls(effort.bits)
-    nearby = _nearby_bounds(near, balls)
+    nearby = nearby_bounds(near, balls)
     while nearby:
         sides = {i: side for _, i, side in nearby}  # of a narrow range, the nearer bound comes last
         held = tuple(sorted(sides))
@@ -27,7 +28,7 @@ def on_bounds(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Propositio
                 raise
             continue  # the minimum may lie just short of the farthest bound
         yield proposition
-        gradient = near.problem.evaluator(balls).gradient(balls.array(proposition.point))
+        gradient = near.gradient(proposition.point, balls)
         pressed = tuple(i for i in held if sign(gradient[i]) == sides[i] or near.is_fixed(i))
         released = [i for i in held if i not in pressed]
         # A multiplier of 0 allows no radius, and nor does a point with no scale.
@@ -38,13 +39,14 @@ def on_bounds(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Propositio
         nearby = [(gap, i, side) for gap, i, side in nearby if (i, side) != (released[0], sides[released[0]])]
 
 
-def _nearby_bounds(near: VerdictNeighbourhood, balls: Balls) -> list[tuple[arb, int, int]]:
+def nearby_bounds(near: VerdictNeighbourhood, balls: Balls) -> list[tuple[arb, int, int]]:
     """The gap in half-widths, coordinate and side of each bound in the neighbourhood, farthest first."""
     gaps = (
         (abs(balls.number(near.theta[i] - end)).mid(), i, side)
         for i, ends in enumerate(near.bounds)
         for side, end in ends.items()
     )
+    gaps = (entry for entry in gaps if not entry[0] > near.outer_widths[entry[1]])
     shares = ((gap if gap == 0 else (gap / near.half_widths[i]).mid(), i, side) for gap, i, side in gaps)
     return sorted((share for share in shares if share[0] < 1), reverse=True)
 

@@ -1,16 +1,16 @@
 """Refines theta to a stationary point of a slice, and proposes it with the evidence for its kind."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import sympy
 from flint import arb, ctx
 
-from symcurv.arithmetic import Array, Balls
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Proposition, Refusal, Slice, Vector, require
-from symcurv.certificates.search.elimination import decades, eliminate, midpoint, rounded
-from symcurv.certificates.verify.balls import block, identity, midpoints, others, rough_solve
+from symcurv.certificates.search.chord import extreme_directions, refine_in_floats
+from symcurv.certificates.search.effort import LEASH, LEFT, Effort, written
+from symcurv.certificates.search.elimination import eliminate, rounded
+from symcurv.certificates.verify.balls import block, midpoints, others, rough_solve
 from symcurv.certificates.verify.dependence import (
     fold,
     fold_matrix,
@@ -20,27 +20,18 @@ from symcurv.certificates.verify.dependence import (
 )
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
+from symcurv.intervals import Interval
 
 GAUSS_NEWTON_STEPS = 4
 FINAL_STEPS = 16  # enough for thousands of digits, once convergence is quadratic
-LEASH = 1000  # how many neighbourhoods away an iterate may stray
-LEFT = "Newton's method leaves the neighbourhood of theta: run a fit from here, or give theta to more digits"
-
-
-@dataclass(frozen=True)
-class Effort:
-    places: int  # the radius aimed at is 10^-places
-    bits: int
-    patience: int  # Newton steps that need not shrink: in a crevasse they wander before they collapse
-    report: Callable[[str], None]
-
-    @property
-    def radius(self) -> sympy.Rational:
-        return sympy.Rational(1, 10**self.places)
 
 
 def refine(near: VerdictNeighbourhood, cut: Slice, effort: Effort) -> Proposition:
     balls = Balls(effort.bits)
+    if effort.in_floats:
+        point, radius, hessian = refine_in_floats(near, cut, effort)
+        require(near.holds(near.offsets(point, balls)), LEFT)
+        return Proposition(point, radius, effort.bits, with_directions(cut, hessian, balls))
     if near.may_be_stationary(effort.bits):
         point, hessian = near.theta, near.derivatives(effort.bits)[2]
     else:
@@ -51,7 +42,7 @@ def refine(near: VerdictNeighbourhood, cut: Slice, effort: Effort) -> Propositio
                 raise
             # First steps with JᵀJ reach farther when the residuals are small.
             found, hessian = _iterate(near, cut, effort, gauss_newton=True)
-        point = _written(near, cut, found, effort.places + 6)
+        point = written(near, cut, found, effort.places + 6)
         require(near.holds(near.offsets(point, balls)), LEFT)
     return Proposition(point, effort.radius, effort.bits, with_directions(cut, hessian, balls))
 
@@ -59,24 +50,28 @@ def refine(near: VerdictNeighbourhood, cut: Slice, effort: Effort) -> Propositio
 def with_directions(cut: Slice, hessian: Array, balls: Balls) -> Slice:
     """The evidence, with a way up and a way down if the Hessian looks indefinite off the fixed parameters."""
     moving = others(len(hessian), cut.fixed)
-    congruence, axes = eliminate(block(hessian, moving)), identity(len(hessian))[moving]
-    up, down = congruence.direction(1), congruence.direction(-1)
+    numbers: Arithmetic = INTERVALS if isinstance(hessian, Interval) else balls
+    if numbers is INTERVALS:
+        up, down = extreme_directions(block(hessian, moving))
+    else:
+        up, down = map(eliminate(block(hessian, moving)).direction, (1, -1))
     if up is None or down is None:
         return cut
-    return replace(
-        cut, up=_shortened(up @ axes, hessian, balls), down=_shortened(down @ axes, hessian, balls)
-    )
+    ways = balls.full((2, len(hessian)), 0)
+    ways[:, moving] = up, down
+    return replace(cut, up=_shortened(ways[0], hessian, numbers), down=_shortened(ways[1], hessian, numbers))
 
 
-def _shortened(direction: Array, hessian: Array, balls: Balls) -> Vector:
+def _shortened(direction: Array, hessian: Array, numbers: Arithmetic) -> Vector:
     """The direction to few digits, if those keep most of its curvature."""
-    half = (direction @ hessian @ direction) / 2
+    whole = numbers.array(direction)
+    half = (whole @ hessian @ whole) / 2
     for digits in (6, 30, ctx.dps // 2):
-        written = tuple(rounded(entry, digits) for entry in direction)
-        vector = balls.array(written)
+        short = tuple(rounded(entry, digits) for entry in direction)
+        vector = numbers.array(short)
         if vector @ hessian @ vector / half > 1:
             break
-    return written
+    return short
 
 
 def _iterate(
@@ -108,12 +103,3 @@ def _iterate(
 
 def _ignoring(offsets: Array, noise: arb) -> Array:
     return np.where(abs(offsets) < noise, arb(0), offsets)
-
-
-def _written(near: VerdictNeighbourhood, cut: Slice, found: Array, places: int) -> Vector:
-    """The point in decimals, with the fixed parameters and the ties exact."""
-    point = np.array(near.theta, dtype=object)
-    for i in free_coordinates(near.size, cut):
-        negligible = decades(found[i]) < -places
-        point[i] = sympy.Rational(0 if negligible else round(midpoint(found[i]) * 10**places), 10**places)
-    return tuple(tied(point, cut))

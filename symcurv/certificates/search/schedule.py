@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import sympy
 
 from symcurv import limits
-from symcurv.arithmetic import Balls
+from symcurv.arithmetic import INTERVALS, Balls
 from symcurv.certificates.evidence import (
     Conclusion,
     Family,
@@ -24,12 +25,15 @@ from symcurv.certificates.evidence import (
 )
 from symcurv.certificates.search import slices
 from symcurv.certificates.search.degenerate import Valley
+from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
-from symcurv.certificates.search.faces import on_bounds
-from symcurv.certificates.search.newton import LEFT, Effort, refine, with_directions
+from symcurv.certificates.search.faces import nearby_bounds, on_bounds
+from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.simple_points import family_point, simple_point
 from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
+from symcurv.certificates.verify.floats_first import suits_floats
+from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.slope import rising
 from symcurv.certificates.verify.smoothness import stationary_hessian
@@ -39,8 +43,11 @@ from symcurv.errors import InputError
 # Extra digits (the radius shrinks by as many, and rounding by twice as many), and Newton's patience.
 ROUNDS = ((0, 8), (60, 16), (300, 32), (900, 64))
 DEGENERATE_ROUND = 2  # exact kernels are recognised from long balls
+FLOAT_DIGITS = 16  # in a wider box, the Hessian's intervals would be wider than rounding makes them
 EXACT_ENTRIES = 500  # of the Jacobian: up to here an exact gradient is cheap enough to try first
 FLAT = "the gradient is too small to rule a stationary point out"
+ON_A_BOUND, ISOLATED = "As a minimum on a bound", "As an isolated point"
+SLOPING = "As a point that is not stationary"
 ZERO = sympy.S.Zero
 Way = Callable[[Effort], Iterator[Proposition]]
 
@@ -56,8 +63,11 @@ class EvidenceSearch:
         self._explored: set[tuple[Vector, int]] = set()
 
     def run(self) -> tuple[Proposition, Conclusion] | None:
-        efforts = list(self._efforts())
+        efforts = list(self._efforts(self.digits))
         self.report("evaluating at theta")
+        with suppress(Refusal):
+            if result := self._run_in_floats():
+                return result
         with suppress(Refusal):  # here an InputError is about the problem; later, about our own numbers
             self.near.derivatives(efforts[0].bits)
         finished: set[str] = set()
@@ -71,6 +81,20 @@ class EvidenceSearch:
                     finished = {label for label in ways if self.obstacles.get(label) in (None, LEFT, FLAT)}
         return None
 
+    def _run_in_floats(self) -> tuple[Proposition, Conclusion] | None:
+        """The ways that need no Hessian in balls. Where one succeeds, no way before it could have."""
+        near, effort = self.near, next(self._efforts(max(self.digits, FLOAT_DIGITS)))
+        if not suits_floats(near.problem) or self.family is not None or self._may_be_exact(effort):
+            return None
+        with (balls := Balls(effort.bits)).working():
+            smallest = min([balls.one, *(abs(x) for x in balls.array(near.theta) if sign(x))])
+            effort = replace(effort, in_floats=True, widest=rounded(smallest * 0.9 / 10**self.digits, 2))
+            if nearby_bounds(near, balls):
+                result = self._attempt(ON_A_BOUND, partial(on_bounds, near), effort)
+            else:
+                result = self._attempt(ISOLATED, self._isolated, effort)
+            return result or self._attempt(SLOPING, self._sloping, effort)
+
     def _resolved(self, effort: Effort) -> bool:
         """Whether the Newton step at theta is known so well that more precision would show nothing new."""
         with suppress(Refusal):
@@ -81,14 +105,14 @@ class EvidenceSearch:
             )
         return False
 
-    def _efforts(self) -> Iterator[Effort]:
+    def _efforts(self, digits: int) -> Iterator[Effort]:
         with (balls := Balls(SCALE_BITS)).working():
             sizes = [0, *(decades(x) for x in balls.array(self.near.theta) if sign(x))]
         smallest, largest = min(sizes), max(sizes)
         for extra, patience in ROUNDS:
             margin = extra + (largest - smallest if extra else 0)
             # A point must stay short enough to be read back from its certificate.
-            places = min(self.digits + 2 - smallest + margin, limits.NUMBER_DIGITS - largest - 10)
+            places = min(digits + 2 - smallest + margin, limits.NUMBER_DIGITS - largest - 10)
             bits = math.ceil(math.log2(10) * (places + largest + margin + 30))
             yield Effort(
                 max(places, 1), min(max(bits, SCALE_BITS), most_bits(self.near.size)), patience, self.report
@@ -98,14 +122,14 @@ class EvidenceSearch:
         """Cheap and likely ways first. Those that lean on exact algebra skip some rounds."""
         near = self.near
         if near.problem.bounds is not None:
-            yield "As a minimum on a bound", partial(on_bounds, near)
+            yield ON_A_BOUND, partial(on_bounds, near)
         if self.family is not None:
             yield "With the given family", partial(self._on_family, self.family)
         if number == 0:
             yield "", self._exactly_at_theta
         yield "As an interpolating fit", partial(slices.interpolating, near)
-        yield "As an isolated point", self._isolated
-        yield "As a point that is not stationary", self._sloping
+        yield ISOLATED, self._isolated
+        yield SLOPING, self._sloping
         yield "As overlapping units", partial(slices.overlapping, near)
         if number in (0, DEGENERATE_ROUND):
             yield "With redundant parameters", partial(slices.redundant, near)
@@ -124,12 +148,13 @@ class EvidenceSearch:
             self.obstacles[label] = str(refusal)
         return None
 
+    def _may_be_exact(self, effort: Effort) -> bool:
+        is_small = getattr(self.near.problem, "rows", 1) * self.near.size <= EXACT_ENTRIES
+        return is_small and self.near.may_be_stationary(effort.bits)
+
     def _exactly_at_theta(self, effort: Effort) -> Iterator[Proposition]:
         near = self.near
-        if (
-            near.may_be_stationary(effort.bits)
-            and getattr(near.problem, "rows", 1) * near.size <= EXACT_ENTRIES
-        ):
+        if self._may_be_exact(effort):
             cut = with_directions(Slice(), near.derivatives(effort.bits)[2], Balls(effort.bits))
             yield Proposition(near.theta, ZERO, effort.bits, cut)
 
@@ -139,19 +164,24 @@ class EvidenceSearch:
     def _sloping(self, effort: Effort) -> Iterator[Proposition]:
         """Tries the axes, the gradient, and the rows of H⁻¹, which each see one entry of the Newton step."""
         near, balls = self.near, Balls(effort.bits)
-        if near.may_be_stationary(effort.bits):
+        _, gradient, hessian = near.derivatives_in(numbers := effort.numbers)
+        if not any(map(sign, gradient)) or near.may_be_stationary(effort.bits):
             return
         self.report("bounding the gradient")
-        _, gradient, hessian = near.derivatives(effort.bits)
-        candidates = [*identity(near.size), gradient * near.half_widths**2]
+        axes = INTERVALS.asarray(np.eye(near.size)) if effort.in_floats else identity(near.size)
+        candidates: list[Any] = [axes, (gradient * numbers.array(near.covering_widths(numbers)) ** 2)[None]]
         with suppress(Refusal):
-            candidates += list(rough_solve(hessian, identity(near.size)))
-        uphill = np.array([direction * sign(direction @ gradient) for direction in candidates])
-        rising_ones = uphill[rising(near, uphill, balls)]
+            candidates.append(
+                rough_inverse(hessian.astype(float)) if effort.in_floats else rough_solve(hessian, axes)
+            )
+        directions = np.concatenate(candidates)
+        uphill = directions * np.array([*map(sign, directions @ gradient)])[:, None]
+        rising_ones = uphill[rising(near, uphill, balls, numbers)]
         require(len(rising_ones) > 0, FLAT)
         for chosen in rising_ones[: 1 if near.problem.bounds is None else None]:  # a bound may bar some
+            entries = chosen.balls() if effort.in_floats else chosen
             for digits in (6, effort.places):
-                direction = tuple(rounded(entry, digits) for entry in chosen)
+                direction = tuple(rounded(entry, digits) for entry in entries)
                 yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
 
     def _on_family(self, family: Family, effort: Effort) -> Iterator[Proposition]:

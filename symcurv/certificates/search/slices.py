@@ -13,8 +13,9 @@ from sympy import Expr
 from symcurv.algebra import is_zero, normal_form
 from symcurv.arithmetic import Array, Balls
 from symcurv.certificates.evidence import ColumnTerm, Proposition, Refusal, Slice, Tie, require
+from symcurv.certificates.search.effort import Effort
 from symcurv.certificates.search.elimination import eliminate, independent_rows, rounded
-from symcurv.certificates.search.newton import Effort, refine
+from symcurv.certificates.search.newton import refine
 from symcurv.certificates.verify.balls import others, sign, solve
 from symcurv.certificates.verify.dependence import (
     distinct_rows,

@@ -1,4 +1,7 @@
-"""Rigorous tests on arrays of balls. Each one answers no when a ball is too wide or not finite."""
+"""Rigorous tests on arrays of balls. Each one answers no when a ball is too wide or not finite.
+
+`sign`, `finite`, `block` and `definite` take float64 intervals too.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,16 +11,23 @@ from flint import arb, arb_mat, ctx
 
 from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import require
+from symcurv.certificates.verify import interval_matrices
+from symcurv.intervals import Interval
 from symcurv.spectra import inertia
 
 
-def sign(ball: arb) -> int:
+def sign(ball: arb | Interval) -> int:
     """+1 or -1 if every number in the ball has that sign, else 0."""
-    return int(ball > 0) - int(ball < 0) if ball.is_finite() else 0
+    return int(ball > 0) - int(ball < 0) if _is_finite(ball) else 0
 
 
 def finite(*arrays: Any) -> bool:
-    return all(ball.is_finite() for array in arrays for ball in np.ravel(array))
+    parts = ([array] if isinstance(array, Interval) else np.ravel(array) for array in arrays)
+    return all(all(map(_is_finite, part)) for part in parts)
+
+
+def _is_finite(number: arb | Interval) -> bool:
+    return bool(number.is_finite.all() if isinstance(number, Interval) else number.is_finite())
 
 
 def midpoints(array: Array) -> Array:
@@ -77,5 +87,7 @@ def definite(matrix: Array) -> int:
     """
     if not len(matrix):
         return 1
+    if isinstance(matrix, Interval):
+        return interval_matrices.definite(matrix)
     positive, negative, _ = inertia(to_matrix(matrix))
     return int(positive == len(matrix)) - int(negative == len(matrix))

@@ -27,19 +27,22 @@ from symcurv.arithmetic import Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Face, Proposition, Slope, Verdict, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import around, block, definite, others, sign, speck
+from symcurv.certificates.verify.floats_first import floats_first
 from symcurv.certificates.verify.identities import vanishes
-from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
+from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 
-def verify_face(near: VerdictNeighbourhood, proposition: Proposition, face: Face, balls: Balls) -> Conclusion:
+def verify_face(
+    near: VerdictNeighbourhood, proposition: Proposition, face: Face, balls: Balls, numbers: Arithmetic
+) -> Conclusion:
     problem, point, free = near.problem, proposition.point, others(near.size, face.held)
     width = (balls.number(proposition.radius) / near.size).lower()
     require(width > 0 or proposition.radius == 0, "the radius is not provably positive")
     centre = balls.array(point)
     _, gradients, hessian = smooth_derivatives(
-        problem, around(centre, width if width > 0 else speck()), balls
+        problem, around(centre, width if width > 0 else speck()), numbers
     )
     for i in face.held:
         sides = [side for side, end in near.bounds[i].items() if point[i] == end]
@@ -61,15 +64,18 @@ def verify_face(near: VerdictNeighbourhood, proposition: Proposition, face: Face
     if not free:
         return Conclusion(Verdict.STRICT_MINIMUM, f"{summary}: E rises on every way in.")
 
-    def gradient(numbers: Arithmetic) -> Array:
-        return problem.evaluator(numbers).gradient(numbers.array(point))[free]
+    def gradient(arithmetic: Arithmetic) -> Array:
+        return problem.evaluator(arithmetic).gradient(arithmetic.array(point))[free]
 
     hessian = block(hessian, free)
     if proposition.radius == 0:
         require(vanishes(gradient, balls), "the gradient off the bounds cannot be proved exactly 0")
     else:
-        image = krawczyk(centre[free], np.full(len(free), width), gradient(balls), hessian, balls)
-        require(image.zeros is Zeros.ONE, "the Krawczyk test fails in the parameters that are not on a bound")
+        values = (value[free] for value in near.gradients(point, width, numbers, balls))
+        require(
+            has_one_zero(centre[free], width, values, hessian, balls),
+            "the Krawczyk test fails in the parameters that are not on a bound",
+        )
     require(definite(hessian) > 0, "the Hessian is not provably positive definite off the bounds")
     return Conclusion(
         Verdict.STRICT_MINIMUM,
@@ -84,9 +90,12 @@ def require_bounds_to_agree(
     point, evidence = proposition.point, proposition.evidence
     if isinstance(evidence, Slope):
         # The way down must lead into the bounds, wherever the neighbourhood meets them.
-        widths, direction = near.half_widths + speck(), balls.array(evidence.direction)
-        is_open = all(side * direction[i] <= 0 for i, side in _touched(near, point, widths, balls))
-        return require(is_open, "the way down may be barred by a bound")
+        def require_open(numbers: Arithmetic) -> None:
+            widths, direction = near.covering_widths(numbers) + speck(), balls.array(evidence.direction)
+            is_open = all(side * direction[i] <= 0 for i, side in _touched(near, point, widths, balls))
+            require(is_open, "the way down may be barred by a bound")
+
+        return floats_first(near.problem, balls, require_open)
     is_exact_minimum = verdict is Verdict.STRICT_MINIMUM and proposition.radius == 0
     touched = _touched(near, point, balls.number(proposition.radius), balls)
     require(

@@ -6,17 +6,25 @@ Let A(X) enclose g's Jacobian on X, and let C be any matrix. By the mean value t
 
 So if K(X) misses X there is none. If K(X) lies in the interior of X there is exactly one, and A is invertible
 throughout X. C is chosen as an approximate inverse of A, and nothing is assumed of it.
+
+It is enough that K maps a smaller box around y into its interior, with A still taken on X. Then every matrix
+in A(X) is invertible, so g takes no value twice in X.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 from flint import arb
 
-from symcurv.arithmetic import Array, Balls
+from symcurv.arithmetic import INTERVALS, Array, Balls
 from symcurv.certificates.evidence import Refusal
 from symcurv.certificates.verify.balls import around, finite, identity, rough_solve
+from symcurv.certificates.verify.interval_matrices import contracted_widths
+from symcurv.intervals import Interval
 
 
 class Zeros(Enum):
@@ -32,7 +40,12 @@ class Contraction:
 
 
 def krawczyk(centre: Array, half_widths: Array, value: Array, jacobian: Array, balls: Balls) -> Contraction:
-    """`value` encloses g at the centre, and `jacobian` its derivative on the whole box."""
+    """`value` encloses g at the centre, and `jacobian` its derivative on the whole box.
+
+    A jacobian of float64 intervals, beside a value of either kind, is tested only for ONE.
+    """
+    if isinstance(jacobian, Interval):
+        return _in_floats(centre, half_widths, value, jacobian)
     box, unit = around(centre, half_widths), identity(len(centre))
     try:
         inverse = rough_solve(jacobian, unit)
@@ -47,6 +60,22 @@ def krawczyk(centre: Array, half_widths: Array, value: Array, jacobian: Array, b
     image = around(centre - step, spread)
     zeros = Zeros.ONE if np.all(abs(step) + spread < half_widths) else Zeros.UNKNOWN
     return Contraction(zeros, np.array(list(map(_common_part, image, box)), dtype=object))
+
+
+def has_one_zero(centre: Array, width: arb, values: Iterable[Array], jacobian: Array, balls: Balls) -> bool:
+    """In a cube, by any of several enclosures of g at its centre."""
+    widths = np.full(len(centre), width)
+    return any(krawczyk(centre, widths, value, jacobian, balls).zeros is Zeros.ONE for value in values)
+
+
+def _in_floats(centre: Array, half_widths: Array, value: Any, jacobian: Interval) -> Contraction:
+    unit = max(width.mid() for width in half_widths)  # the box may be far below float64's range
+    scaled = value / INTERVALS.number(unit) if isinstance(value, Interval) else INTERVALS.array(value / unit)
+    with suppress(Refusal):
+        widths = contracted_widths(scaled, jacobian, INTERVALS.array(half_widths / unit).lo)
+        if widths is not None:
+            return Contraction(Zeros.ONE, around(centre, unit * widths.astype(object)))
+    return Contraction(Zeros.UNKNOWN, around(centre, half_widths))
 
 
 def _common_part(a: arb, b: arb) -> arb:

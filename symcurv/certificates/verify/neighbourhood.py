@@ -19,16 +19,22 @@ every term of A may be tiny. There A is the largest term c_j t^j at a step t whe
 it, along any axis through the origin, provided that the box this gives holds the origin.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import arb
 from sympy import Expr
 
-from symcurv.arithmetic import Array, Balls
-from symcurv.certificates.evidence import Vector
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
+from symcurv.certificates.evidence import Refusal, Vector, require
 from symcurv.certificates.verify.balls import finite, sign
+from symcurv.certificates.verify.floats_first import suits_floats
 from symcurv.certificates.verify.smoothness import smooth_derivatives
+from symcurv.certificates.verify.width_bounds import ScaleBounds
+from symcurv.intervals.rounding import U
 from symcurv.models import Landscape
 
 RELATIVE, NEAR_ZERO = "1e-4", "1e-6"
@@ -40,18 +46,48 @@ Terms = dict[int, arb]  # |c_k| by k
 class VerdictNeighbourhood:
     def __init__(self, problem: Landscape, theta: Vector) -> None:
         self.problem, self.theta, self.size = problem, theta, len(theta)
-        self._derivatives: dict[int, tuple[arb, Array, Array]] = {}
+        self._derivatives: dict[Arithmetic, tuple[Any, Array, Array] | Refusal] = {}
+        self._gradients: dict[tuple[Vector, Arithmetic], Array] = {}
 
     def derivatives(self, bits: int) -> tuple[arb, Array, Array]:
         """Balls for E, its gradient and its Hessian at theta."""
-        if bits not in self._derivatives:
-            self._derivatives[bits] = smooth_derivatives(self.problem, self.theta, Balls(bits))
-        return self._derivatives[bits]
+        return self.derivatives_in(Balls(bits))
+
+    def derivatives_in(self, numbers: Arithmetic) -> tuple[Any, Array, Array]:
+        if numbers not in self._derivatives:
+            try:
+                self._derivatives[numbers] = found = smooth_derivatives(self.problem, self.theta, numbers)
+                self._gradients[self.theta, numbers] = found[1]
+            except Refusal as refusal:
+                self._derivatives[numbers] = refusal
+        if isinstance(known := self._derivatives[numbers], Refusal):
+            raise known
+        return known
+
+    def gradient(self, point: Vector, numbers: Arithmetic) -> Array:
+        """It is kept, since on a large problem it is most of the work, and the search has often taken it."""
+        if (point, numbers) not in self._gradients:
+            with numbers.working():
+                self._gradients[point, numbers] = self.problem.evaluator(numbers).gradient(
+                    numbers.array(point)
+                )
+        return self._gradients[point, numbers]
+
+    def gradients(self, point: Vector, width: arb, numbers: Arithmetic, balls: Balls) -> Iterator[Array]:
+        """Enclosures of it for a box of this half-width, the cheapest first."""
+        if numbers is INTERVALS and width > U * max(abs(balls.array(point))):
+            yield self.gradient(point, INTERVALS)
+        yield self.gradient(point, balls)
 
     def may_be_stationary(self, bits: int) -> bool:
         """False only if E is proved to fall from theta within any bounds, at this precision or an earlier."""
-        if any(self._has_way_down(gradient) for _, gradient, _ in self._derivatives.values()):
+        known = (found[1] for found in self._derivatives.values() if not isinstance(found, Refusal))
+        if any(map(self._has_way_down, known)):
             return False
+        if self._scales is not None:  # E is proved smooth at theta, which takes no Hessian in balls
+            return not any(
+                self._has_way_down(self.gradient(self.theta, each)) for each in (INTERVALS, Balls(bits))
+            )
         return not self._has_way_down(self.derivatives(bits)[1])
 
     def _has_way_down(self, gradient: Array) -> bool:
@@ -86,11 +122,46 @@ class VerdictNeighbourhood:
         extents = abs(offsets) + blur
         if all(extents <= self._relative_widths):
             return True  # the usual case, which needs no natural scale
+        if self.excludes(extents):
+            return False
+        if self._scales is not None:
+            beyond = np.flatnonzero(~(extents <= self._relative_widths))
+            if all(extents[beyond] <= arb(NEAR_ZERO) * np.array(self._scales.below(beyond, SCALE_ORDER))):
+                return True
         narrowest = min((width for width in self.half_widths if width > 0), default=arb(0))
         return all(
             extent <= width if width > 0 else offset.is_zero() and extent <= narrowest
             for offset, extent, width in zip(offsets, extents, self.half_widths, strict=True)
         )
+
+    def excludes(self, offsets: Array) -> bool:
+        """Whether theta + offsets is seen to lie outside, with no Hessian in balls."""
+        beyond = abs(offsets) > self._relative_widths
+        return bool(beyond.any() and (abs(offsets) > self.outer_widths).any())
+
+    def covering_widths(self, numbers: Arithmetic) -> Array:
+        """The half-widths of a box that holds the neighbourhood, found at about that arithmetic's cost."""
+        if numbers is not INTERVALS:
+            return self.half_widths
+        require(finite(self.outer_widths), "float64 does not bound the neighbourhood")
+        return self.outer_widths
+
+    @cached_property
+    def outer_widths(self) -> Array:
+        """No smaller than `half_widths`, and infinite where float64 gives no bound."""
+        if self._scales is None:
+            return np.full(self.size, arb.pos_inf())
+        with Balls(SCALE_BITS).working():
+            widths = [(arb(NEAR_ZERO) * scale).mid() for scale in self._scales.above().tolist()]
+        return np.array([*map(max, widths, self._relative_widths)])
+
+    @cached_property
+    def _scales(self) -> ScaleBounds | None:
+        if suits_floats(self.problem):
+            with suppress(Refusal):
+                loss, _, hessian = self.derivatives_in(INTERVALS)
+                return ScaleBounds(self.problem, INTERVALS.array(self.theta), loss, hessian)
+        return None
 
     @cached_property
     def _relative_widths(self) -> Array:

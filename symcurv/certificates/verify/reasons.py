@@ -8,6 +8,8 @@ from flint import arb, ctx
 from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import most_bits
 from symcurv.certificates.verify.balls import block, identity, midpoints, others, rough_solve
+from symcurv.certificates.verify.interval_matrices import rough_inverse
+from symcurv.intervals import Interval
 from symcurv.models import Landscape
 from symcurv.models.names import listed
 from symcurv.precision import WorkingPrecision
@@ -21,7 +23,7 @@ def names(problem: Landscape, indices: Iterable[int]) -> str:
 
 def extremum(problem: Landscape, hessian: Array, sign: int, fixed: Sequence[int]) -> str:
     """Names an extremum whose Hessian is definite off the `fixed` coordinates, and has no higher rank."""
-    condition, flat = _norm(hessian) * _norm(_pseudoinverse(hessian, fixed)), len(fixed)
+    condition, flat = _condition(hessian, fixed), len(fixed)
     shape = ("crevasse-" if condition > CREVASSE else "") + ("gutter" if flat else "wok-bottom")
     kind = kind_of(problem, sign, shape)
     hessian_is = f"{'positive' if sign > 0 else 'negative'} definite"
@@ -35,6 +37,19 @@ def kind_of(problem: Landscape, sign: int, shape: str) -> str:
     if sign < 0:
         return "local maximum"
     return f"local minimum (a {shape})" if problem.is_network else "local minimum"
+
+
+def _condition(hessian: Array, fixed: Sequence[int]) -> arb:
+    if not isinstance(hessian, Interval):
+        return _norm(hessian) * _norm(_pseudoinverse(hessian, fixed))
+    centre, free, inverse = hessian.mid, others(len(hessian), fixed), np.zeros(hessian.shape)
+    inverse[np.ix_(free, free)] = rough_inverse(block(centre, free))
+    if fixed:
+        kernel = np.linalg.qr((np.eye(len(centre)) - inverse @ centre)[:, list(fixed)])[0]
+        inverse -= kernel @ (kernel.T @ inverse)
+        inverse -= (inverse @ kernel) @ kernel.T
+    largest, inverse_of_least = (abs(np.linalg.eigvalsh(matrix)).max() for matrix in (centre, inverse))
+    return arb(largest) * arb(inverse_of_least)
 
 
 def _pseudoinverse(hessian: Array, fixed: Sequence[int]) -> Array:

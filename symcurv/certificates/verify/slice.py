@@ -18,9 +18,7 @@ network's Hessian beside ζ(1 - ζ) times the whole splitting matrix, so the tes
 and Dreyfus with all its hypotheses.
 """
 
-import numpy as np
-
-from symcurv.arithmetic import Array, Balls
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Proposition, Slice, Vector, Verdict, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import (
@@ -32,19 +30,20 @@ from symcurv.certificates.verify.balls import (
     speck,
 )
 from symcurv.certificates.verify.dependence import fold, fold_matrix, free_coordinates, require_dependence
-from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
+from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives, stationary_hessian
+from symcurv.intervals import Interval
 from symcurv.models import Landscape
 
 
 def curvature(hessian: Array, direction: Vector, balls: Balls) -> int:
-    vector = balls.array(direction)
+    vector = (INTERVALS if isinstance(hessian, Interval) else balls).array(direction)
     return sign(vector @ hessian @ vector)
 
 
 def verify_slice(
-    near: VerdictNeighbourhood, proposition: Proposition, cut: Slice, balls: Balls
+    near: VerdictNeighbourhood, proposition: Proposition, cut: Slice, balls: Balls, numbers: Arithmetic
 ) -> Conclusion:
     problem, point = near.problem, proposition.point
     require(all(point[t.follower] == t.sign * point[t.leader] for t in cut.ties), "the point breaks a tie")
@@ -57,14 +56,12 @@ def verify_slice(
         ).lower()  # so that the radius bounds the 1-norm too
         require(width > 0, "the radius is not provably positive")
         box = around(centre, width)
-        _, _, hessian = smooth_derivatives(problem, box, balls)
-        gradient = problem.evaluator(balls).gradient(centre)
-        free = centre[free_coordinates(near.size, cut)]
-        image = krawczyk(
-            free, np.full(len(free), width), fold(gradient, cut), fold_matrix(hessian, cut), balls
-        )
+        _, _, hessian = smooth_derivatives(problem, box, numbers)
+        free, values = centre[free_coordinates(near.size, cut)], near.gradients(point, width, numbers, balls)
         require(
-            image.zeros is Zeros.ONE,
+            has_one_zero(
+                free, width, (fold(value, cut) for value in values), fold_matrix(hessian, cut), balls
+            ),
             "the Krawczyk test fails: the Hessian is singular at the stationary point, or there is none",
         )
     if cut.fixed or cut.ties:

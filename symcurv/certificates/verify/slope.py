@@ -1,30 +1,33 @@
 """No stationary point: E rises in one direction d throughout the neighbourhood X of theta.
 
 If d·∇E > 0 on X then ∇E vanishes nowhere on X. Two enclosures of d·∇E(X) are tried: the gradient
-evaluated on X, and the mean value form d·∇E(theta) + (H(X) d)·(X - theta). E must be smooth on X.
+evaluated on X, and the mean value form d·∇E(theta) + (H(X) d)·(X - theta). E must be smooth on X. A box that
+contains X serves as well.
 """
 
-from symcurv.arithmetic import Array, Balls
+from symcurv.arithmetic import Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Proposition, Slope, Verdict, require
 from symcurv.certificates.verify.balls import around, sign, speck
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 
-def rising(near: VerdictNeighbourhood, directions: Array, balls: Balls) -> list[bool]:
+def rising(near: VerdictNeighbourhood, directions: Array, balls: Balls, numbers: Arithmetic) -> list[bool]:
     """For each row of `directions`, whether E provably rises along it everywhere in the neighbourhood."""
-    widths = near.half_widths + speck()
-    _, gradients, hessians = smooth_derivatives(near.problem, around(balls.array(near.theta), widths), balls)
-    offsets = around(balls.full((near.size,), 0), widths)
-    central = directions @ near.derivatives(balls.bits)[1] + balls.matmul(directions, hessians) @ offsets
+    widths = near.covering_widths(numbers) + speck()
+    _, gradients, hessians = smooth_derivatives(
+        near.problem, around(balls.array(near.theta), widths), numbers
+    )
+    offsets = numbers.array(around(balls.full((near.size,), 0), widths))
+    central = directions @ near.derivatives_in(numbers)[1] + numbers.matmul(directions, hessians) @ offsets
     return [sign(a) > 0 or sign(b) > 0 for a, b in zip(directions @ gradients, central, strict=True)]
 
 
 def verify_slope(
-    near: VerdictNeighbourhood, proposition: Proposition, slope: Slope, balls: Balls
+    near: VerdictNeighbourhood, proposition: Proposition, slope: Slope, balls: Balls, numbers: Arithmetic
 ) -> Conclusion:
     require(proposition.point == near.theta, "a verdict of no stationary point must be about theta")
-    (rises,) = rising(near, balls.array([slope.direction]), balls)
+    (rises,) = rising(near, numbers.array([slope.direction]), balls, numbers)
     require(rises, "the slope along the given direction is not positive throughout the neighbourhood")
     return Conclusion(
         Verdict.NOT_STATIONARY,

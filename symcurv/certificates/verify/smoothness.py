@@ -1,22 +1,26 @@
 """The hypotheses that all rules share: E is smooth on a box, and a point is exactly stationary.
 
-Every function is analytic inside its domain, and a ball is finite only if its whole box lies there.
+Every function is analytic inside its domain, and a ball or an interval is finite only if its whole box lies
+there.
 """
 
-import numpy as np
-from flint import arb
+from typing import Any
 
-from symcurv.arithmetic import Array, Balls
+import numpy as np
+
+from symcurv.arithmetic import Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Vector, require
 from symcurv.certificates.verify.balls import around, finite, speck
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.models import Landscape
 
 
-def smooth_derivatives(problem: Landscape, where: Vector | Array, balls: Balls) -> tuple[arb, Array, Array]:
+def smooth_derivatives(
+    problem: Landscape, where: Vector | Array, numbers: Arithmetic
+) -> tuple[Any, Array, Array]:
     """E and its first two derivatives on a point or a box, which must hold no pole or domain edge."""
-    with balls.working():
-        loss, gradient, hessian = problem.evaluator(balls).derivatives(balls.array(where))
+    with numbers.working():
+        loss, gradient, hessian = problem.evaluator(numbers).derivatives(numbers.array(where))
     require(finite(loss, gradient, hessian), "E has a pole or a domain edge at the point or too near it")
     return np.ravel(loss)[0], gradient, hessian
 

@@ -6,6 +6,9 @@ point is theta, or theta's gradient is provably not 0. (With a positive radius a
 point is the only one of its slice in that box: if theta is stationary, it is theta.)
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from flint import arb
 
 from symcurv.arithmetic import Balls
@@ -23,6 +26,7 @@ from symcurv.certificates.evidence import (
 from symcurv.certificates.verify.curves import verify_curves
 from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
+from symcurv.certificates.verify.floats_first import floats_first
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
 from symcurv.certificates.verify.slice import verify_slice
@@ -52,19 +56,24 @@ def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
 
 
 def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> Conclusion:
+    def on_its_box(rule: Callable[..., Conclusion]) -> Conclusion:
+        proof = partial(rule, near, proposition, proposition.evidence, balls)
+        is_exact = proposition.radius == 0 and not isinstance(proposition.evidence, Slope)
+        return proof(balls) if is_exact else floats_first(near.problem, balls, proof)
+
     match proposition.evidence:
-        case Slice() as cut:
-            return verify_slice(near, proposition, cut, balls)
+        case Slice():
+            return on_its_box(verify_slice)
         case Curves() as curves:
             return verify_curves(near, proposition, curves, balls)
         case Quartic() as quartic:
             return verify_quartic(near, proposition, quartic, balls)
         case Family() as family:
             return verify_family(near, proposition, family, balls)
-        case Face() as face:
-            return verify_face(near, proposition, face, balls)
-        case Slope() as slope:
-            return verify_slope(near, proposition, slope, balls)
+        case Face():
+            return on_its_box(verify_face)
+        case Slope():
+            return on_its_box(verify_slope)
 
 
 def distance(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> arb:
