@@ -49,6 +49,7 @@ class Certificate:
     direction: (
         tuple[mpmath.mpf, ...] | None
     )  # at a saddle: of negative curvature, or the descent curve's tangent
+    is_global: bool  # True only if the point is proved a global minimum
     _document: Document = field(repr=False, compare=False)
 
     @property
@@ -93,8 +94,10 @@ def certify(
         result, opening = within(timeout, search.run), "No verdict could be proved."
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
-    undecided = Conclusion(Verdict.UNDECIDED, _explain(opening, search.obstacles))
-    return _report(near, *(result or (None, undecided)))
+    undecided = Conclusion(
+        Verdict.UNDECIDED, _explain(f"{search.bound} {opening}".lstrip(), search.obstacles)
+    )
+    return _report(near, *(result or search.at_floor or (None, undecided)))
 
 
 def _read_theta(problem: Landscape, theta: Any) -> Vector:
@@ -162,11 +165,12 @@ def _report(
         down = _way_down(proposition.evidence) if proposition else None
         return Certificate(
             conclusion.verdict,
-            conclusion.reason,
+            conclusion.words,
             tuple(map(_binary, point)),
             _binary(radius.upper()),
             _binary(balls.number(away)),
             down and tuple(map(_binary, balls.array(down))),
+            conclusion.is_global,
             Document(near.problem, near.theta, conclusion.verdict, away, proposition),
         )
 

@@ -1,4 +1,4 @@
-"""What a search hands to the verifier: a proposition about a point, with one of six kinds of evidence.
+"""What a search hands to the verifier: a proposition about a point, with one kind of evidence.
 
 Parameters are named by their index in theta. Every number is an exact SymPy constant. Formulas keep the
 domain that they were written with.
@@ -24,11 +24,16 @@ def most_bits(parameters: int) -> int:
 class Verdict(StrEnum):
     STRICT_MINIMUM = "strict_minimum"
     NONSTRICT_MINIMUM = "nonstrict_minimum"
+    MINIMUM = "minimum"  # whose strictness is not decided
     SADDLE = "saddle"
     STRICT_MAXIMUM = "strict_maximum"
     NONSTRICT_MAXIMUM = "nonstrict_maximum"
     NOT_STATIONARY = "not_stationary"
     UNDECIDED = "undecided"
+
+    @property
+    def is_minimum(self) -> bool:
+        return self in (Verdict.STRICT_MINIMUM, Verdict.NONSTRICT_MINIMUM, Verdict.MINIMUM)
 
     @classmethod
     def extremum(cls, sign: int, strict: bool) -> "Verdict":
@@ -123,7 +128,12 @@ class Face:
     held: tuple[int, ...]
 
 
-Evidence = Slice | Curves | Quartic | Family | Slope | Face
+@dataclass(frozen=True)
+class Infimum:
+    """E is as low as its loss allows. The point is all the evidence."""
+
+
+Evidence = Slice | Curves | Quartic | Family | Slope | Face | Infimum
 
 
 @dataclass(frozen=True)
@@ -140,3 +150,9 @@ class Conclusion:
 
     verdict: Verdict
     reason: str
+    advice: str = ""  # what to do next
+    is_global: bool = False
+
+    @property
+    def words(self) -> str:
+        return f"{self.reason} {self.advice}".rstrip()

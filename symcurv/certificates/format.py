@@ -18,6 +18,7 @@ from symcurv.certificates.evidence import (
     Evidence,
     Face,
     Family,
+    Infimum,
     Proposition,
     Quartic,
     Slice,
@@ -33,6 +34,7 @@ from symcurv.limits import whole_number
 from symcurv.models import Landscape, Problem, from_description
 
 FORMAT, VERSIONS = "symcurv certificate", (1, 2)
+FIRST_KINDS = ("slice", "curves", "quartic", "family", "slope")  # of evidence, in version 1
 Item = TypeVar("Item")
 
 
@@ -47,24 +49,25 @@ class Document:
 
 def write(document: Document) -> str:
     proposition = document.proposition
+    evidence = _evidence(proposition) if proposition else None
     content = {
         "format": FORMAT,
-        "version": _version(document.problem),
+        "version": _version(document.problem, evidence),
         "verdict": document.verdict,
         "theta": document.theta,
         "point": proposition.point if proposition else document.theta,
         "radius": proposition.radius if proposition else "0",
         "distance": document.distance,
-        "evidence": proposition and _evidence(proposition),
+        "evidence": evidence,
         "problem": document.problem.describe(),
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in content.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _version(problem: Landscape) -> int:
-    """The oldest that can hold the problem. In version 1, data always mean a sum of squares."""
-    if problem.bounds is not None:
+def _version(problem: Landscape, evidence: dict[str, Any] | None) -> int:
+    """The oldest that can hold them. In version 1, data always mean a sum of squares."""
+    if problem.bounds is not None or (evidence and evidence["kind"] not in FIRST_KINDS):
         return 2
     return 2 if isinstance(problem, Problem) and (problem.groups or not problem.is_sum_of_squares) else 1
 
@@ -94,14 +97,14 @@ def read(text: str | bytes) -> Document:
     if verdict not in list(Verdict):
         raise InputError(f"verdict must be one of {', '.join(Verdict)}; got {quoted(verdict)}")
     problem = from_description(described)
-    if version != _version(problem):
-        raise InputError(
-            f"this problem belongs in a certificate of version {_version(problem)}, not {version}"
-        )
     require_supported(problem)
     reader = _EvidenceReader(problem.parameters)
     point, radius = reader.vector("point", point), _number("radius", radius)
     proposition = None if evidence is None else Proposition(point, radius, *reader.evidence(evidence))
+    if version != (oldest := _version(problem, evidence)):
+        raise InputError(
+            f"this problem and evidence belong in a certificate of version {oldest}, not {version}"
+        )
     return Document(
         problem, reader.vector("theta", theta), Verdict(verdict), _number("distance", distance), proposition
     )
@@ -188,6 +191,7 @@ class _EvidenceReader:
             "family": self.family,
             "slope": self.slope,
             "face": self.face,
+            "infimum": self.infimum,
         }
         if not isinstance(value, dict) or value.get("kind") not in list(kinds):
             raise InputError(f"evidence must be an object whose kind is one of {', '.join(kinds)}")
@@ -266,6 +270,11 @@ class _EvidenceReader:
     def face(self, value: Any) -> Face:
         (held,) = _record("face evidence", value, "held")
         return Face(self.fixed(held, 1, self.size))
+
+    def infimum(self, value: Any) -> Infimum:
+        if value:
+            raise InputError("infimum evidence has no keys but kind and bits")
+        return Infimum()
 
     def slope(self, value: Any) -> Slope:
         (direction,) = _record("slope evidence", value, "direction")

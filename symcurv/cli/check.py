@@ -24,4 +24,4 @@ def check(
         console.print(terminal.text("rejected:", "bold red"), terminal.text(refusal), soft_wrap=True)
         raise typer.Exit(1) from None
     console.print(terminal.text(f"verified: {finding.verdict}", "bold green"))
-    console.print(terminal.text(finding.reason))
+    console.print(terminal.text(finding.words))

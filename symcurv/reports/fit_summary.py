@@ -47,6 +47,7 @@ def outcome_as_json(data: Regression, fit: Fit, proof: Certificate | None) -> di
         "stop": fit.stop,
         "message": data.in_file_rows(fit.message),
         "verdict": proof.verdict if proof else None,
+        "is_global": proof.is_global if proof else None,
         "reason": proof.reason if proof else None,
     }
 
@@ -127,8 +128,8 @@ def reading_for_terminal(data: Regression) -> RenderableType:
 def verdict_for_terminal(proof: Certificate | None) -> RenderableType:
     if proof is None:
         return _labelled([("Verdict", "none: certification was skipped")])
-    style = "bold green" if proof.verdict.endswith("minimum") else "bold yellow"
-    caveats = [("", _LOCAL)] if proof.verdict.endswith("minimum") else []
+    style = "bold green" if proof.verdict.is_minimum else "bold yellow"
+    caveats = [("", _LOCAL)] if proof.verdict.is_minimum and not proof.is_global else []
     return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason), *caveats])
 
 

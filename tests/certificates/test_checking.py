@@ -146,7 +146,7 @@ def test_text_is_never_run_and_never_hangs(name, path, bomb):
         (None, "JSON text"),
         (STORED["isolated"].replace("{", '{"verdict": "saddle",', 1), "twice"),
         (altered("isolated", "version", to=2), "version"),
-        (altered("isolated", "verdict", to="minimum"), "verdict must be"),
+        (altered("isolated", "verdict", to="valley"), "verdict must be"),
         (altered("isolated", "point", to=["1"]), "2 entries"),
         (altered("isolated", "point", to=[1.0, 0.3]), "strings"),
         (altered("isolated", "evidence", "bits", to=10**9), "bits"),

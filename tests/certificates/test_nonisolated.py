@@ -187,7 +187,7 @@ def test_gori_and_tesis_point(certified):
     ],
 )
 def test_every_hypothesis_on_a_family_is_checked(certified, formula, family, verdict):
-    assert certified(formula, [0, 0], family=family).verdict == verdict
+    assert certified(f"{formula} - 1", [0, 0], family=family).verdict == verdict
 
 
 def test_a_family_symbol_may_share_an_inputs_name(certified, fitting):

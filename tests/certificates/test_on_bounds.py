@@ -69,7 +69,7 @@ def test_a_bounded_fit_is_certified(bounds, loss):
         ("a*b", {"a": (0, None), "b": (0, None)}, [0, 0], "undecided"),
         ("a^3 + b^2", {"a": (0, None)}, [0, 0], "undecided"),
         ("b^2 - a^2", {"a": (0, 0)}, [0, 0], "strict_minimum"),
-        ("(a + b)^2", {"a": (0, None), "b": (0, None)}, [0, 0], "undecided"),
+        ("(a + b)^2", {"a": (0, None), "b": (0, None)}, [0, 0], "minimum"),
         ("a", {"a": (0, None)}, [0, 1], "undecided"),
         ("a - b^2", {"a": (0, None)}, [0, 0], "undecided"),
         ("sqrt(a) + b^2", {"a": (0, None)}, [0, 0], "undecided"),
@@ -115,7 +115,7 @@ def test_only_the_minimum_of_a_convex_problem_is_one():
         lambda c: c["evidence"].update(held=[0, 1, 2]),
         lambda c: c.update(radius="0"),
         lambda c: c.update(verdict="nonstrict_minimum"),
-        lambda c: c.update(version=1) or c["problem"].pop("bounds"),
+        lambda c: c["problem"].pop("bounds"),
     ],
 )
 def test_a_forged_certificate_is_rejected(forge):

@@ -48,9 +48,11 @@ class Valley:
         self.congruence = eliminate(hessian)
         self.free, self.fixed = self.congruence.pivots, tuple(self.congruence.rest)
         self.ways: dict[int, Curve] = {}
-        self.random = Random(0)
+        self.random, self.is_minimum = Random(0), False
 
-    def evidence(self) -> Iterator[Evidence]:
+    def evidence(self, is_minimum: bool) -> Iterator[Evidence]:
+        """With `is_minimum` known, no way down is looked for."""
+        self.is_minimum = is_minimum
         for bend in (1, -1):
             if (direction := self.congruence.direction(bend)) is not None:
                 self.ways[bend] = Curve((nearest_exact(direction),), 2)
@@ -87,7 +89,7 @@ class Valley:
 
     def _explore(self, kernel: Array, order: int, batches: Iterable[Array]) -> Iterator[Curves]:
         """Each batch holds combinations of the kernel's basis, one in a row."""
-        for weights in batches:
+        for weights in () if self.is_minimum else batches:
             for bend, curve in self._follow(weights, kernel, order):
                 if bend not in self.ways:
                     self.ways[bend] = curve

@@ -15,6 +15,7 @@ from symcurv.arithmetic import INTERVALS, Balls
 from symcurv.certificates.evidence import (
     Conclusion,
     Family,
+    Infimum,
     Proposition,
     Refusal,
     Slice,
@@ -29,10 +30,11 @@ from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
-from symcurv.certificates.search.simple_points import family_point, simple_point
+from symcurv.certificates.search.simple_points import family_point, simple_point, simple_points
 from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
 from symcurv.certificates.verify.floats_first import suits_floats
+from symcurv.certificates.verify.infimum import bound_at_theta
 from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.slope import rising
@@ -53,18 +55,27 @@ Way = Callable[[Effort], Iterator[Proposition]]
 
 
 class EvidenceSearch:
-    """`run` returns the first proposition that is verified. `obstacles` says what stopped each way."""
+    """`run` returns the first proposition that is verified. `obstacles` says what stopped each way.
+
+    `minimum` says less than the other verdicts, so it waits in `at_floor` while they are tried.
+    """
 
     def __init__(
         self, near: VerdictNeighbourhood, digits: int, family: Family | None, report: Callable[[str], None]
     ) -> None:
         self.near, self.digits, self.family, self.report = near, digits, family, report
         self.obstacles: dict[str, str] = {}
+        self.bound = ""  # on how far E can fall from theta, where that is next to nothing
+        self.at_floor: tuple[Proposition, Conclusion] | None = None
         self._explored: set[tuple[Vector, int]] = set()
 
     def run(self) -> tuple[Proposition, Conclusion] | None:
         efforts = list(self._efforts(self.digits))
         self.report("evaluating at theta")
+        self.bound = bound_at_theta(self.near)
+        if self.bound:
+            with Balls(efforts[0].bits).working(), suppress(Refusal, InputError):
+                self._look_for_the_floor(efforts[0])
         with suppress(Refusal):
             if result := self._run_in_floats():
                 return result
@@ -72,6 +83,8 @@ class EvidenceSearch:
             self.near.derivatives(efforts[0].bits)
         finished: set[str] = set()
         for number, effort in enumerate(efforts):
+            if self.at_floor and number > DEGENERATE_ROUND:
+                break
             with Balls(effort.bits).working():
                 ways = {label: way for label, way in self._ways(number) if label not in finished}
                 for label, way in ways.items():
@@ -94,6 +107,23 @@ class EvidenceSearch:
             else:
                 result = self._attempt(ISOLATED, self._isolated, effort)
             return result or self._attempt(SLOPING, self._sloping, effort)
+
+    def _look_for_the_floor(self, effort: Effort) -> None:
+        if not self._try_the_floor(self.near.theta, effort):
+            points = simple_points(self.near, self.family, Balls(effort.bits))
+            any(self._try_the_floor(point, effort) for point in points)
+
+    def _try_the_floor(self, point: Vector, effort: Effort) -> bool:
+        proposition = Proposition(point, ZERO, effort.bits, Infimum())
+        with suppress(Refusal, InputError):
+            self.at_floor = self.at_floor or (proposition, verify(self.near, proposition))
+        return self.at_floor is not None
+
+    def _verified(self, proposition: Proposition) -> tuple[Proposition, Conclusion]:
+        """Once a global minimum is known, only its strictness is sought."""
+        if self.at_floor:
+            proposition = replace(proposition, point=self.at_floor[0].point)
+        return proposition, verify(self.near, proposition)
 
     def _resolved(self, effort: Effort) -> bool:
         """Whether the Newton step at theta is known so well that more precision would show nothing new."""
@@ -141,7 +171,7 @@ class EvidenceSearch:
             for proposition in way(effort):
                 self.report("verifying")
                 try:
-                    return proposition, verify(self.near, proposition)
+                    return self._verified(proposition)
                 except (Refusal, InputError) as refusal:
                     self.obstacles[label] = str(refusal)
         except (Refusal, InputError) as refusal:
@@ -195,12 +225,13 @@ class EvidenceSearch:
         near, balls = self.near, Balls(effort.bits)
         self.report("looking for curves")
         point = near.theta if near.may_be_stationary(effort.bits) else simple_point(near, self.family, balls)
+        is_minimum = self._try_the_floor(point, effort)
         valley = Valley(near.problem, point, stationary_hessian(near.problem, point, balls), balls)
         if (point, len(valley.free)) not in self._explored:  # else more precision has shown nothing new
             self._explored.add((point, len(valley.free)))
             if not valley.fixed:
                 yield Proposition(point, ZERO, effort.bits, with_directions(Slice(), valley.hessian, balls))
-            for evidence in valley.evidence():
+            for evidence in valley.evidence(is_minimum):
                 yield Proposition(point, ZERO, effort.bits, evidence)
             raise Refusal(
                 f"the Hessian has {len(valley.fixed)} zero eigenvalue(s), and neither curves nor the reduced "

@@ -32,12 +32,15 @@ def family_point(family: Family) -> Vector:
 
 def simple_point(near: VerdictNeighbourhood, family: Family | None, balls: Balls) -> Vector:
     """A point of the neighbourhood that is simple to write, and whose gradient cannot be told from 0."""
-    for guess in dict.fromkeys(_guesses(near, family, balls)):
-        if near.holds(near.offsets(guess, balls)) and all(
-            _looks_stationary(near, guess, precision) for precision in (Balls(SCALE_BITS), balls)
-        ):
+    for guess in simple_points(near, family, balls):
+        if all(_looks_stationary(near, guess, precision) for precision in (Balls(SCALE_BITS), balls)):
             return guess
     raise Refusal("theta is not exactly stationary; give it exactly, as in 'log(3)/2', or pass a `family`")
+
+
+def simple_points(near: VerdictNeighbourhood, family: Family | None, balls: Balls) -> Iterator[Vector]:
+    guesses = dict.fromkeys(_guesses(near, family, balls))
+    return (guess for guess in guesses if near.holds(near.offsets(guess, balls)))
 
 
 def _looks_stationary(near: VerdictNeighbourhood, point: Vector, balls: Balls) -> bool:

@@ -45,6 +45,6 @@ def verify_curves(
     return Conclusion(
         Verdict.SADDLE,
         f"A degenerate saddle: E changes by {down.str(3, radius=False)} t^{curves.down.order} along one "
-        f"curve and by {up.str(3, radius=False)} t^{curves.up.order} along another. "
+        f"curve and by {up.str(3, radius=False)} t^{curves.up.order} along another.",
         "Follow the first to leave it.",
     )

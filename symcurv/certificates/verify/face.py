@@ -13,8 +13,8 @@ From any other point of X within the bounds, E falls as the held coordinates ret
 face it is strictly convex. So that zero is a strict local minimum within the bounds. A coordinate whose two
 bounds are equal cannot move, and needs no multiplier. One whose multiplier is 0 counts as free.
 
-The other rules know nothing of bounds. Their verdict stands at a point strictly inside. On a bound only a
-strict minimum does: the lower points of a saddle, or the rest of a gutter, may all lie outside.
+The other rules know nothing of bounds. Their verdict stands at a point strictly inside. On a bound only
+`strict_minimum` and `minimum` do: the lower points of a saddle, or the rest of a gutter, may all lie outside.
 """
 
 from collections.abc import Iterator
@@ -96,7 +96,7 @@ def require_bounds_to_agree(
             require(is_open, "the way down may be barred by a bound")
 
         return floats_first(near.problem, balls, require_open)
-    is_exact_minimum = verdict is Verdict.STRICT_MINIMUM and proposition.radius == 0
+    is_exact_minimum = verdict in (Verdict.STRICT_MINIMUM, Verdict.MINIMUM) and proposition.radius == 0
     touched = _touched(near, point, balls.number(proposition.radius), balls)
     require(
         all(is_exact_minimum and point[i] == near.bounds[i][side] for i, side in touched),

@@ -14,6 +14,7 @@ from symcurv.models import Landscape
 from symcurv.models.names import listed
 from symcurv.precision import WorkingPrecision
 
+GLOBAL = "It is a global minimum."
 CREVASSE = 100_000  # their threshold on the condition number
 
 

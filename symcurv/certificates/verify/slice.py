@@ -16,7 +16,12 @@ in the n - k coordinates that are not fixed, the point is an extremum: strict if
 non-strict, by the Morse-Bott lemma. For two overlapping units that block of H is congruent to the smaller
 network's Hessian beside ζ(1 - ζ) times the whole splitting matrix, so the test is Theorem 5 of Mizutani
 and Dreyfus with all its hypotheses.
+
+An interpolating point is a global minimum. E is a convex function of the model's values at the distinct
+inputs, and where their Jacobian has full row rank, a stationary point of E is one of that function.
 """
+
+from dataclasses import replace
 
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Proposition, Slice, Vector, Verdict, require
@@ -29,7 +34,13 @@ from symcurv.certificates.verify.balls import (
     sign,
     speck,
 )
-from symcurv.certificates.verify.dependence import fold, fold_matrix, free_coordinates, require_dependence
+from symcurv.certificates.verify.dependence import (
+    fold,
+    fold_matrix,
+    free_coordinates,
+    pure_least_squares,
+    require_dependence,
+)
 from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives, stationary_hessian
@@ -67,17 +78,37 @@ def verify_slice(
     if cut.fixed or cut.ties:
         require_dependence(problem, cut, box, balls)
 
+    conclusion = kind_by_hessian(problem, hessian, cut, balls)
+    reason = conclusion.reason + _structure(problem, cut)
+    interpolates = cut.dependence is None and (cut.fixed or cut.ties or _is_square(problem, box, numbers))
+    if interpolates and conclusion.verdict.is_minimum:
+        return replace(conclusion, reason=f"{reason} {reasons.GLOBAL}", is_global=True)
+    return replace(conclusion, reason=reason)
+
+
+def kind_by_hessian(problem: Landscape, hessian: Array, cut: Slice, balls: Balls) -> Conclusion:
+    """Of a point on a manifold of stationary points that has a dimension for each fixed parameter."""
     if cut.up is not None and cut.down is not None:
         require(curvature(hessian, cut.up, balls) > 0, "the upward direction's curvature is not positive")
         require(curvature(hessian, cut.down, balls) < 0, "the downward direction's curvature is not negative")
-        summary = (
-            "A saddle: the Hessian is indefinite. Follow the direction of negative curvature to leave it."
+        return Conclusion(
+            Verdict.SADDLE,
+            "A saddle: the Hessian is indefinite.",
+            "Follow the direction of negative curvature to leave it.",
         )
-        return Conclusion(Verdict.SADDLE, summary + _structure(problem, cut))
-    bend = definite(block(hessian, others(near.size, cut.fixed)))
+    bend = definite(block(hessian, others(len(hessian), cut.fixed)))
     require(bend != 0, "the Hessian is neither provably definite nor provably indefinite")
+    verdict = Verdict.extremum(bend, strict=not cut.fixed)
     summary = reasons.extremum(problem, hessian, bend, cut.fixed)
-    return Conclusion(Verdict.extremum(bend, strict=not cut.fixed), summary + _structure(problem, cut))
+    return Conclusion(verdict, summary)
+
+
+def _is_square(problem: Landscape, box: Array, numbers: Arithmetic) -> bool:
+    """Whether as many residuals as parameters have an invertible J, so that Jᵀr = 0 makes r = 0."""
+    if not (pure_least_squares(problem) and problem.rows * problem.model.outputs == len(box)):
+        return False
+    with numbers.working():
+        return definite(problem.least_squares(numbers).gauss_newton(numbers.array(box))) > 0
 
 
 def _structure(problem: Landscape, cut: Slice) -> str:

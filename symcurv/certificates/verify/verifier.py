@@ -17,6 +17,7 @@ from symcurv.certificates.evidence import (
     Curves,
     Face,
     Family,
+    Infimum,
     Proposition,
     Quartic,
     Slice,
@@ -27,6 +28,7 @@ from symcurv.certificates.verify.curves import verify_curves
 from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
 from symcurv.certificates.verify.floats_first import floats_first
+from symcurv.certificates.verify.infimum import against_the_floor, verify_infimum
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
 from symcurv.certificates.verify.slice import verify_slice
@@ -52,7 +54,7 @@ def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
             proposition.point == near.theta or not near.may_be_stationary(proposition.bits),
             "theta may itself be stationary, so a verdict must be about theta",
         )
-    return conclusion
+        return against_the_floor(near, proposition, conclusion, balls)
 
 
 def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> Conclusion:
@@ -74,6 +76,8 @@ def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Bal
             return on_its_box(verify_face)
         case Slope():
             return on_its_box(verify_slope)
+        case Infimum():
+            return verify_infimum(near, proposition, balls)
 
 
 def distance(near: VerdictNeighbourhood, proposition: Proposition, balls: Balls) -> arb:

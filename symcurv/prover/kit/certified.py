@@ -66,7 +66,7 @@ def verdict_is(
         raise InputError(f"{quoted(verdict)} is not a verdict that can be proved")
     certificate = certify(problem, theta, digits=40, family=family)
     detail, point = f"{certificate.verdict}: {certificate.reason}", Enclosed(certificate, problem)
-    if certificate.verdict != verdict:
+    if certificate.verdict != verdict and not (verdict == Verdict.MINIMUM and certificate.verdict.is_minimum):
         return False, detail, point
     if not near and verdict != Verdict.NOT_STATIONARY and not _is_about(certificate, problem, theta):
         return False, "theta itself was not shown to be stationary; near=True accepts a point near it", point
