@@ -12,7 +12,7 @@ from sympy import Expr
 from symcurv.expressions import Formula
 
 Vector = tuple[Expr, ...]
-HIGHEST_ORDER = 8  # of a curve
+HIGHEST_ORDER = 20  # of a curve
 LARGEST_KERNEL = 4  # dimensions, for a reduced quartic
 
 
@@ -96,6 +96,14 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class Valley:
+    """A curve that follows the floor of a valley closely enough to show E's first change along it."""
+
+    along: int  # the Hessian is definite in the other coordinates
+    curve: Curve
+
+
+@dataclass(frozen=True)
 class Quartic:
     """A basis of the Hessian's kernel, and a Gram matrix that shows the reduced quartic to be definite."""
 
@@ -133,7 +141,7 @@ class Infimum:
     """E is as low as its loss allows. The point is all the evidence."""
 
 
-Evidence = Slice | Curves | Quartic | Family | Slope | Face | Infimum
+Evidence = Slice | Curves | Valley | Quartic | Family | Slope | Face | Infimum
 
 
 @dataclass(frozen=True)

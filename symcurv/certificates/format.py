@@ -24,6 +24,7 @@ from symcurv.certificates.evidence import (
     Slice,
     Slope,
     Tie,
+    Valley,
     Vector,
     Verdict,
     most_bits,
@@ -35,6 +36,7 @@ from symcurv.models import Landscape, Problem, from_description
 
 FORMAT, VERSIONS = "symcurv certificate", (1, 2)
 FIRST_KINDS = ("slice", "curves", "quartic", "family", "slope")  # of evidence, in version 1
+FIRST_ORDER = 8  # the highest of a curve there
 Item = TypeVar("Item")
 
 
@@ -52,7 +54,7 @@ def write(document: Document) -> str:
     evidence = _evidence(proposition) if proposition else None
     content = {
         "format": FORMAT,
-        "version": _version(document.problem, evidence),
+        "version": _version(document.problem, proposition, evidence),
         "verdict": document.verdict,
         "theta": document.theta,
         "point": proposition.point if proposition else document.theta,
@@ -65,9 +67,12 @@ def write(document: Document) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _version(problem: Landscape, evidence: dict[str, Any] | None) -> int:
+def _version(problem: Landscape, proposition: Proposition | None, evidence: dict[str, Any] | None) -> int:
     """The oldest that can hold them. In version 1, data always mean a sum of squares."""
     if problem.bounds is not None or (evidence and evidence["kind"] not in FIRST_KINDS):
+        return 2
+    curves = proposition and proposition.evidence
+    if isinstance(curves, Curves) and max(curves.up.order, curves.down.order) > FIRST_ORDER:
         return 2
     return 2 if isinstance(problem, Problem) and (problem.groups or not problem.is_sum_of_squares) else 1
 
@@ -101,7 +106,7 @@ def read(text: str | bytes) -> Document:
     reader = _EvidenceReader(problem.parameters)
     point, radius = reader.vector("point", point), _number("radius", radius)
     proposition = None if evidence is None else Proposition(point, radius, *reader.evidence(evidence))
-    if version != (oldest := _version(problem, evidence)):
+    if version != (oldest := _version(problem, proposition, evidence)):
         raise InputError(
             f"this problem and evidence belong in a certificate of version {oldest}, not {version}"
         )
@@ -187,6 +192,7 @@ class _EvidenceReader:
         kinds: dict[str, Callable[[Any], Evidence]] = {
             "slice": self.slice,
             "curves": self.curves,
+            "valley": self.valley,
             "quartic": self.quartic,
             "family": self.family,
             "slope": self.slope,
@@ -246,6 +252,10 @@ class _EvidenceReader:
     def curves(self, value: Any) -> Curves:
         up, down = _record("curves evidence", value, "up down")
         return Curves(self.curve("up", up), self.curve("down", down))
+
+    def valley(self, value: Any) -> Valley:
+        along, curve = _record("valley evidence", value, "along curve")
+        return Valley(self.index("along", along), self.curve("curve", curve))
 
     def quartic(self, value: Any) -> Quartic:
         fixed, kernel, gram = _record("quartic evidence", value, "fixed kernel gram")

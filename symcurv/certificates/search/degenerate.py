@@ -13,20 +13,20 @@ import numpy as np
 import sympy
 from flint import arb
 
-from symcurv.algebra import normal_form
-from symcurv.arithmetic import EXACT, Array, Balls
+from symcurv.arithmetic import Array, Balls
 from symcurv.certificates.evidence import (
-    HIGHEST_ORDER,
     LARGEST_KERNEL,
     Curve,
     Curves,
     Evidence,
     Family,
     Quartic,
+    Valley,
     Vector,
 )
 from symcurv.certificates.search.elimination import Congruence, eliminate, nearest_exact, recognised
 from symcurv.certificates.search.quartic_forms import balancing, extreme_directions, suggest_gram
+from symcurv.certificates.search.valley_floor import exact_hessian, exact_solve, floor_curves
 from symcurv.certificates.verify.balls import sign
 from symcurv.certificates.verify.quartic import (
     Monomial,
@@ -36,11 +36,12 @@ from symcurv.certificates.verify.quartic import (
 from symcurv.expressions import read_formula
 from symcurv.models import Landscape
 
+EXPLORED_ORDER = 8  # in a kernel of several dimensions, where directions can only be sampled
 TRIES = 12  # directions in a batch
 SPREADS = (1, 4, 16, 64)  # decimal orders of magnitude between a direction's entries, batch by batch
 
 
-class Valley:
+class DegeneratePoint:
     """The kernel of the Hessian at a stationary point, and the ways up and down found so far."""
 
     def __init__(self, problem: Landscape, point: Vector, hessian: Array, balls: Balls) -> None:
@@ -65,11 +66,19 @@ class Valley:
         if len(kernel) <= LARGEST_KERNEL:
             yield from self._by_quartic(kernel)
         yield from self._explore(kernel, 4, self._random(len(kernel), SPREADS))
-        yield from self._explore(kernel, HIGHEST_ORDER, self._simple(len(kernel)))
+        if len(kernel) == 1:
+            yield from self._along_the_floor()
+        else:
+            yield from self._explore(kernel, EXPLORED_ORDER, self._simple(len(kernel)))
         steps = sympy.symbols(f"s1:{len(kernel) + 1}")
         plane = np.array(self.point, dtype=object) + np.array(steps, dtype=object) @ kernel
         origin = (sympy.S.Zero,) * len(steps)
         yield Family(self.fixed, tuple(map(read_formula, plane)), tuple(map(str, steps)), origin)
+
+    def _along_the_floor(self) -> Iterator[Evidence]:
+        for bend, curve in floor_curves(self.problem, self.point, self.hessian, self.free, self.balls):
+            ways = dict(_both_ways(bend, curve)) | self.ways
+            yield Curves(ways[1], ways[-1]) if len(ways) == 2 else Valley(self.fixed[0], curve)
 
     def _by_quartic(self, kernel: Array) -> Iterator[Evidence]:
         def quartic(basis: Array) -> dict[Monomial, arb]:
@@ -121,10 +130,15 @@ class Valley:
                 tuple(weights[row] @ kernel),
                 *(nearest_exact(v[row]) for v in curves[2 : leading // 2 + 1]),
             ]
-            yield sign(series[leading]), Curve(tuple(terms), leading)
-            if leading % 2:
-                backwards = (tuple((-1) ** j * x for x in term) for j, term in enumerate(terms, start=1))
-                yield -sign(series[leading]), Curve(tuple(backwards), leading)
+            yield from _both_ways(sign(series[leading]), Curve(tuple(terms), leading))
+
+
+def _both_ways(bend: int, curve: Curve) -> Iterator[tuple[int, Curve]]:
+    """A curve of odd order also shows the other sign, when it is run backwards."""
+    yield bend, curve
+    if curve.order % 2:
+        backwards = (tuple((-1) ** j * x for x in term) for j, term in enumerate(curve.terms, start=1))
+        yield -bend, Curve(tuple(backwards), curve.order)
 
 
 def _exact_kernel(problem: Landscape, point: Vector, congruence: Congruence) -> Array:
@@ -133,12 +147,8 @@ def _exact_kernel(problem: Landscape, point: Vector, congruence: Congruence) -> 
     kernel = np.array([[recognised(ball) for ball in congruence.basis[j]] for j in fixed], dtype=object)
     unknown = [(row, i) for row, i in product(range(len(fixed)), free) if kernel[row, i] is None]
     if unknown:
-        with EXACT.working():
-            hessian = sympy.Matrix(problem.evaluator(EXACT).hessian(EXACT.array(point))).applyfunc(
-                normal_form
-            )
-        # The pivots' order makes every leading minor non-zero, so the solver has no zero to test for.
-        solution = hessian[free, free].LUsolve(-hessian[free, fixed], iszerofunc=lambda entry: entry == 0)
+        hessian = exact_hessian(problem, point)
+        solution = exact_solve(hessian[free, free], -hessian[free, fixed])
         for row, i in unknown:
-            kernel[row, i] = normal_form(solution[free.index(i), row])
+            kernel[row, i] = solution[free.index(i), row]
     return kernel

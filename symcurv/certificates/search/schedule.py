@@ -25,7 +25,7 @@ from symcurv.certificates.evidence import (
     require,
 )
 from symcurv.certificates.search import slices
-from symcurv.certificates.search.degenerate import Valley
+from symcurv.certificates.search.degenerate import DegeneratePoint
 from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
@@ -226,14 +226,14 @@ class EvidenceSearch:
         self.report("looking for curves")
         point = near.theta if near.may_be_stationary(effort.bits) else simple_point(near, self.family, balls)
         is_minimum = self._try_the_floor(point, effort)
-        valley = Valley(near.problem, point, stationary_hessian(near.problem, point, balls), balls)
-        if (point, len(valley.free)) not in self._explored:  # else more precision has shown nothing new
-            self._explored.add((point, len(valley.free)))
-            if not valley.fixed:
-                yield Proposition(point, ZERO, effort.bits, with_directions(Slice(), valley.hessian, balls))
-            for evidence in valley.evidence(is_minimum):
+        singular = DegeneratePoint(near.problem, point, stationary_hessian(near.problem, point, balls), balls)
+        if (point, len(singular.free)) not in self._explored:  # else more precision has shown nothing new
+            self._explored.add((point, len(singular.free)))
+            if not singular.fixed:
+                yield Proposition(point, ZERO, effort.bits, with_directions(Slice(), singular.hessian, balls))
+            for evidence in singular.evidence(is_minimum):
                 yield Proposition(point, ZERO, effort.bits, evidence)
             raise Refusal(
-                f"the Hessian has {len(valley.fixed)} zero eigenvalue(s), and neither curves nor the reduced "
+                f"the Hessian has {len(singular.fixed)} zero eigenvalue(s), and neither curves nor the reduced "
                 "quartic decide the point; if it lies on a family of stationary points, pass that as `family`"
             )

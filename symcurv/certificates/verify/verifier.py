@@ -22,6 +22,7 @@ from symcurv.certificates.evidence import (
     Quartic,
     Slice,
     Slope,
+    Valley,
     require,
 )
 from symcurv.certificates.verify.curves import verify_curves
@@ -33,6 +34,7 @@ from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
 from symcurv.certificates.verify.slice import verify_slice
 from symcurv.certificates.verify.slope import verify_slope
+from symcurv.certificates.verify.valley import verify_valley
 
 
 def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
@@ -68,6 +70,8 @@ def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Bal
             return on_its_box(verify_slice)
         case Curves() as curves:
             return verify_curves(near, proposition, curves, balls)
+        case Valley() as valley:
+            return verify_valley(near, proposition, valley, balls)
         case Quartic() as quartic:
             return verify_quartic(near, proposition, quartic, balls)
         case Family() as family:
