@@ -13,6 +13,7 @@ from symcurv.arithmetic import Balls
 from symcurv.certificates.evidence import (
     Conclusion,
     Curves,
+    Embedding,
     Evidence,
     Family,
     Proposition,
@@ -178,7 +179,7 @@ def _report(
 def _way_down(evidence: Evidence) -> Vector | None:
     if isinstance(evidence, Curves):
         return evidence.down.terms[0]
-    return evidence.down if isinstance(evidence, Slice) else None
+    return evidence.down if isinstance(evidence, Slice | Embedding) else None
 
 
 def _binary(ball: arb) -> mpmath.mpf:

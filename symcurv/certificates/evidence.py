@@ -82,6 +82,26 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One coordinate of a vector, as a formula in the parameters."""
+
+    index: int
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A smaller model inside this one, and vector fields along which E is constant there."""
+
+    fixed: tuple[int, ...]
+    ties: tuple[Entry, ...]  # each gives a parameter from those that are not tied
+    fields: tuple[tuple[Entry, ...], ...]  # their other entries are 0
+    implied: tuple[int, ...]  # the entries of the gradient that the fields determine
+    up: Vector | None = None
+    down: Vector | None = None
+
+
+@dataclass(frozen=True)
 class Curve:
     """point + t terms[0] + t² terms[1] + ..., along which E first changes at t^order."""
 
@@ -141,7 +161,7 @@ class Infimum:
     """E is as low as its loss allows. The point is all the evidence."""
 
 
-Evidence = Slice | Curves | Valley | Quartic | Family | Slope | Face | Infimum
+Evidence = Slice | Embedding | Curves | Valley | Quartic | Family | Slope | Face | Infimum
 
 
 @dataclass(frozen=True)

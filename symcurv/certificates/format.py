@@ -15,6 +15,8 @@ from symcurv.certificates.evidence import (
     ColumnTerm,
     Curve,
     Curves,
+    Embedding,
+    Entry,
     Evidence,
     Face,
     Family,
@@ -191,6 +193,7 @@ class _EvidenceReader:
     def evidence(self, value: Any) -> tuple[int, Evidence]:
         kinds: dict[str, Callable[[Any], Evidence]] = {
             "slice": self.slice,
+            "embedding": self.embedding,
             "curves": self.curves,
             "valley": self.valley,
             "quartic": self.quartic,
@@ -230,11 +233,7 @@ class _EvidenceReader:
             self.fixed(fixed, 0, self.size - 1),
             _list("ties", ties, self.tie, 0, self.size),
             None if terms is None else _list("dependence", terms, self.term, 0, self.size**2),
-            *(
-                (None, None)
-                if up is None and down is None
-                else (self.vector("up", up), self.vector("down", down))
-            ),
+            *self.ways(up, down),
         )
         followers = {tie.follower for tie in cut.ties}
         bound = {*cut.fixed, *followers}
@@ -243,6 +242,30 @@ class _EvidenceReader:
         if any(term.column not in bound or term.free in bound for term in cut.dependence or ()):
             raise InputError("dependence must write fixed or tied columns in terms of free ones")
         return cut
+
+    def ways(self, up: Any, down: Any) -> tuple[Vector | None, Vector | None]:
+        if up is None and down is None:
+            return None, None
+        return self.vector("up", up), self.vector("down", down)
+
+    def entries(self, name: str, value: Any) -> tuple[Entry, ...]:
+        def entry(name: str, value: Any) -> Entry:
+            index, formula = _record(name, value, "index formula")
+            return Entry(self.index(name, index), _formula(name, formula, self.parameters))
+
+        return _list(name, value, entry, 0, self.size)
+
+    def embedding(self, value: Any) -> Embedding:
+        fixed, ties, fields, implied, up, down = _record(
+            "embedding evidence", value, "fixed ties fields implied up down"
+        )
+        return Embedding(
+            self.fixed(fixed, 0, self.size),
+            self.entries("ties", ties),
+            _list("fields", fields, self.entries, 0, self.size),
+            _list("implied", implied, self.index, 0, self.size),
+            *self.ways(up, down),
+        )
 
     def curve(self, name: str, value: Any) -> Curve:
         terms, order = _record(name, value, "terms order")

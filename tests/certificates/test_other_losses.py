@@ -32,14 +32,8 @@ def test_the_general_rules_judge_the_loss_itself(certified, fitting, formula, x,
     [
         (sc.Model("a*b*x"), X, Y, [1, 1.99]),
         (sc.Model("a*b*x"), [1], [2], [1, 2]),
-        (
-            sc.MLP([1, 2, 1], bias=False),
-            [-3, -1, 1, 3],
-            [0, 1, 0, 1],
-            [0.50924558665] * 2 + [0.35711367844] * 2,
-        ),
     ],
-    ids=["redundant", "interpolating", "overlapping"],
+    ids=["redundant", "interpolating"],
 )
 def test_no_slice_is_accepted_for_another_loss(certified, model, x, y, theta):
     content = json.loads(certified(sc.Problem(model, x, y), theta).to_json())

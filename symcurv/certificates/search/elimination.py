@@ -57,11 +57,20 @@ def eliminate(matrix: Array, units: Array | None = None) -> Congruence:
 
 def independent_rows(matrix: Array) -> list[int]:
     """One row for each column of a tall matrix, together of full rank; fewer if it has no such rows."""
-    matrix, rows = matrix.copy(), []
+    return list(pivot_rows(matrix).values())
+
+
+def pivot_rows(matrix: Array) -> dict[int, int]:
+    """The pivot's row in each column that is independent of those before it, by partial pivoting."""
+    matrix, rows = matrix.copy(), {}
     for column in range(matrix.shape[1]):
         if candidates := [i for i, entry in enumerate(matrix[:, column]) if sign(entry)]:
-            rows.append(max(candidates, key=lambda i: abs(matrix[i, column].mid())))
-            matrix -= np.outer(matrix[:, column] / matrix[rows[-1], column], matrix[rows[-1]])
+            row = rows[column] = max(candidates, key=lambda i: abs(matrix[i, column].mid()))
+            rest = np.flatnonzero([not entry.is_zero() for entry in matrix[:, column]])
+            matrix[rest, column:] -= np.outer(
+                matrix[rest, column] / matrix[row, column], matrix[row, column:]
+            )
+            matrix[row] = arb(0)
     return rows
 
 

@@ -28,6 +28,7 @@ from symcurv.certificates.search import slices
 from symcurv.certificates.search.degenerate import DegeneratePoint
 from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
+from symcurv.certificates.search.embeddings import embedded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.simple_points import family_point, simple_point, simple_points
@@ -160,7 +161,7 @@ class EvidenceSearch:
         yield "As an interpolating fit", partial(slices.interpolating, near)
         yield ISOLATED, self._isolated
         yield SLOPING, self._sloping
-        yield "As overlapping units", partial(slices.overlapping, near)
+        yield "As a smaller model's point", partial(embedded, near)
         if number in (0, DEGENERATE_ROUND):
             yield "With redundant parameters", partial(slices.redundant, near)
         if number >= DEGENERATE_ROUND:

@@ -24,7 +24,7 @@ inputs, and where their Jacobian has full row rank, a stationary point of E is o
 from dataclasses import replace
 
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
-from symcurv.certificates.evidence import Conclusion, Proposition, Slice, Vector, Verdict, require
+from symcurv.certificates.evidence import Conclusion, Embedding, Proposition, Slice, Vector, Verdict, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import (
     around,
@@ -86,7 +86,7 @@ def verify_slice(
     return replace(conclusion, reason=reason)
 
 
-def kind_by_hessian(problem: Landscape, hessian: Array, cut: Slice, balls: Balls) -> Conclusion:
+def kind_by_hessian(problem: Landscape, hessian: Array, cut: Slice | Embedding, balls: Balls) -> Conclusion:
     """Of a point on a manifold of stationary points that has a dimension for each fixed parameter."""
     if cut.up is not None and cut.down is not None:
         require(curvature(hessian, cut.up, balls) > 0, "the upward direction's curvature is not positive")

@@ -15,6 +15,7 @@ from symcurv.arithmetic import Balls
 from symcurv.certificates.evidence import (
     Conclusion,
     Curves,
+    Embedding,
     Face,
     Family,
     Infimum,
@@ -26,6 +27,7 @@ from symcurv.certificates.evidence import (
     require,
 )
 from symcurv.certificates.verify.curves import verify_curves
+from symcurv.certificates.verify.embedding import verify_embedding
 from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
 from symcurv.certificates.verify.floats_first import floats_first
@@ -42,7 +44,8 @@ def verify(near: VerdictNeighbourhood, proposition: Proposition) -> Conclusion:
     with (balls := Balls(proposition.bits)).working():
         radius = balls.number(proposition.radius)
         require(
-            proposition.radius == 0 or (isinstance(proposition.evidence, Slice | Face) and radius > 0),
+            proposition.radius == 0
+            or (isinstance(proposition.evidence, Slice | Embedding | Face) and radius > 0),
             "this evidence does not give that radius",
         )
         conclusion = _apply_rule(near, proposition, balls)
@@ -68,6 +71,8 @@ def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Bal
     match proposition.evidence:
         case Slice():
             return on_its_box(verify_slice)
+        case Embedding() as embedding:
+            return verify_embedding(near, proposition, embedding, balls)
         case Curves() as curves:
             return verify_curves(near, proposition, curves, balls)
         case Valley() as valley:
