@@ -6,8 +6,9 @@ gives b_l = ∂g/∂h_l and δ_l = ∂g/∂u_l = b_l φ'(u_l), so ∂g/∂W_l[j,
 product differentiates both passes along v (Pearlmutter).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +16,10 @@ from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.series import Series, plus, times
 from symcurv.models.activations import Activation
 from symcurv.models.maps import Coupling, Expansion, RowMap, Weights, by_output, row_by_row
-from symcurv.models.stagewise import Stage, add_hessian
+from symcurv.models.stagewise import Stage, add_hessian, squares
+
+FEW_WEIGHTS = 200  # below this, NumPy's cost per call outweighs what symmetry saves
+KEPT_SQUARES = 2**21  # numbers: 16 MiB
 
 Backward = tuple[list[Array], list[Array]]  # b of the hidden layers, and δ of all layers
 
@@ -44,6 +48,13 @@ class NetworkRows(RowMap):
     ) -> None:
         self.layers, self.activation, self.arithmetic = layers, activation, arithmetic
         self.first = first  # a_0
+        self._squares: list[Array] | None = None
+
+    def first_squares(self) -> Iterable[Array]:
+        """They depend on the data alone, so they are kept for the next Hessian if there is room."""
+        if self._squares is None and self.first.size * self.first.shape[-2] <= 2 * KEPT_SQUARES:
+            self._squares = list(squares(self.first))
+        return self._squares or squares(self.first)
 
     def affine(self, layer: Layer, weights: Array, h: Array) -> Array:
         if weights.shape[-1] == h.shape[-2]:
@@ -147,7 +158,7 @@ class NetworkExpansion(Expansion):
         return self._joined([self.arithmetic.matmul(delta, a.mT) for delta, a in pairs])
 
     def hessian(self, w: Array | None, c: Weights) -> Array:
-        if self._outputs == 1 or c is None:  # J is no larger than a layer's products, and BLAS squares it
+        if c is None or self._is_jacobian_cheaper(w is not None):
             return super().hessian(w, c)
         top: Array | Coupling
         if isinstance(c, int):
@@ -158,15 +169,23 @@ class NetworkExpansion(Expansion):
         add_hessian(self.arithmetic, self._stages(w), top, total)
         return total
 
+    def _is_jacobian_cheaper(self, has_curvature: bool) -> bool:
+        """J has weights × outputs numbers on a row, and a layer's Z has nodes². BLAS squares J at once."""
+        size, widest = self.shape[-1], max(layer.nodes for layer in self._rows.layers)
+        if self._outputs == 1:
+            return size < FEW_WEIGHTS or widest**2 > size or not has_curvature
+        return widest**2 > size * min(self._outputs, 4) ** 2
+
     def _add_curvature(self, w: Array, total: Array) -> None:
         add_hessian(self.arithmetic, self._stages(w), None, total)
 
     def _stages(self, w: Array | None) -> list[Stage]:
         layers = self._rows.layers
         stages = [
-            Stage(layer.span, layer.nodes, self.inputs[level], self._links(level))
-            for level, layer in enumerate(layers)
+            Stage(layer.span, layer.nodes, a, partial(squares, a), self._links(level))
+            for level, (layer, a) in enumerate(zip(layers, self.inputs, strict=True))
         ]
+        stages[0].squares = self._rows.first_squares
         for stage, phi in zip(stages, self.phi, strict=False):
             stage.slope = phi[1]
         if w is not None:

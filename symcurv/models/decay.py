@@ -1,6 +1,6 @@
 """Weight decay: one μ for all parameters, or one for each."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,14 +21,15 @@ def read_decay(given: Any, parameters: tuple[str, ...]) -> Decay:
     is_each = isinstance(given, Sequence) and not isinstance(given, str | bytes)
     if not (is_each or labels_of(given) is not None or getattr(given, "shape", None)):
         return _strength(given, "weight_decay")
-    values = as_array(in_order(given, parameters, "weight_decay", S.Zero), "weight_decay")
+    values = as_array(in_order(given, parameters, "weight_decay", 0), "weight_decay")
     check_length(values.shape, parameters, "weight_decay")
-    known: dict[str, Expr] = {}  # a large network has few distinct values, and reading one is slow
-    for name, value in zip(parameters, values.flat, strict=True):
-        if (key := repr(value)) not in known:
-            known[key] = _strength(value, f"the weight_decay of {name}")
-    distinct = set(known.values())
-    return distinct.pop() if len(distinct) == 1 else tuple(known[repr(value)] for value in values.flat)
+    # A large network has few distinct values, and reading one is slow.
+    keys = [(type(value), value) if isinstance(value, Hashable) else None for value in values.flat]
+    places = {key: place for place, key in enumerate(keys)}
+    known = {
+        key: _strength(values.flat[i], f"the weight_decay of {parameters[i]}") for key, i in places.items()
+    }
+    return known[keys[0]] if len(set(known.values())) == 1 else tuple(map(known.__getitem__, keys))
 
 
 def _strength(value: object, role: str) -> Expr:

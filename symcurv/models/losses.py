@@ -50,6 +50,10 @@ class Loss:
         """y with an entry for each value of the model, if it was given in a shorter form."""
         return y
 
+    def mean(self, f: Array) -> Array:
+        """The y that the model's values, in y's shape, lead one to expect."""
+        return f
+
     def admits(self, y: Array) -> Array:
         """Which data it can judge."""
         return np.ones(y.shape, bool)
@@ -186,6 +190,28 @@ class CrossEntropy(Loss):
     def for_outputs(self, outputs: int) -> Loss:
         return LOSSES[self.name] if outputs == 1 else Multinomial(outputs)
 
+    def total(self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None) -> Any:
+        if arithmetic is not FLOAT64:
+            return super().total(arithmetic, f, y, weight)
+        return self._parts(f, y)[0]
+
+    def derivatives(
+        self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None
+    ) -> tuple[Any, Array, Weights]:
+        if arithmetic is not FLOAT64:
+            return super().derivatives(arithmetic, f, y, weight)
+        loss, odds, miss = self._parts(f, y)
+        lesser = odds * (greater := 1 / (1 + odds))
+        return loss, miss - np.copysign(lesser, f), lesser * greater
+
+    def _parts(self, f: Array, y: Array) -> tuple[Any, Array, Array]:
+        """Σ ℓ, the odds of the less likely class, and the likelier class less y, from one exponential."""
+        odds, miss = np.exp(-np.abs(f)), ~np.signbit(f) - y
+        return np.log1p(odds).sum(axis=-1) + FLOAT64.inner(miss, f), odds, miss
+
+    def mean(self, f: Array) -> Array:
+        return np.asarray(FLOAT64.functions["logistic"](f))
+
     def admits(self, y: Array) -> Array:
         return (y >= 0) & (y <= 1)
 
@@ -228,6 +254,9 @@ class Multinomial(CrossEntropy):
             raise InputError(f"{wanted}, but y is {labels[row]:.15g} in {rows_named([row])}. {advice}")
         return Numbers(indicators.astype(int), "y")
 
+    def mean(self, f: Array) -> Array:
+        return Softmax(FLOAT64, f.mT).shares[0].mT
+
     def indicators(self, labels: Array) -> Array:
         """(..., classes). None is set for a label that is no class."""
         return np.asarray(labels[..., None] == np.arange(self.classes))
@@ -243,7 +272,8 @@ class Multinomial(CrossEntropy):
         for row in np.flatnonzero(self._is_off(y.rounded)).tolist():
             raise InputError(
                 f"the classes' probabilities must add up to 1, but y adds up to {y.rounded[row].sum():.15g} "
-                f"in {rows_named([row])}. Divide each row by its sum"
+                f"in {rows_named([row])}. Divide each row by its sum. Where a row may have several labels, "
+                'use loss="y*softplus(-f) + (1 - y)*softplus(f)"'
             )
 
     def _softmax(self, arithmetic: Arithmetic, f: Array, y: Array) -> tuple[Softmax, Array]:

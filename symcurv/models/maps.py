@@ -7,6 +7,7 @@ inputs), after the batch's axes if each θ has data of its own.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -38,13 +39,6 @@ class Coupling:
         parts = (part[..., None, :, :] for part in (self.diagonal, self.left, self.right))
         each = Coupling(self.arithmetic, *parts).times(by_output(columns, self.diagonal.shape[-2]))
         return row_by_row(each)
-
-    def dense(self) -> Array:
-        """(..., outputs, outputs, rows)."""
-        entries: Array = -self.left[..., :, None, :] * self.right[..., None, :, :]
-        outputs = np.arange(self.diagonal.shape[-2])
-        entries[..., outputs, outputs, :] = self.diagonal
-        return entries
 
     def through(self, slopes: Array, added: Array | None) -> "Coupling":
         """diag(slopes) C diag(slopes) + diag(added), both of which run along the values."""
@@ -127,10 +121,12 @@ def by_output(values: Array, outputs: int) -> Array:
 
 def others(arithmetic: Arithmetic, terms: Array) -> Array:
     """For each of (..., outputs, rows), the sum over the other outputs. The total less its own may cancel."""
-    count = terms.shape[-2]
-    mask = arithmetic.full((count, count), 1)
-    mask[range(count), range(count)] = arithmetic.full((count,), 0)
-    return arithmetic.matmul(mask, terms)
+    return arithmetic.matmul(_off_diagonal(arithmetic, terms.shape[-2]), terms)
+
+
+@lru_cache(maxsize=32)
+def _off_diagonal(arithmetic: Arithmetic, size: int) -> Array:
+    return arithmetic.array(1 - np.eye(size, dtype=int))
 
 
 def by_parameter(theta: Array) -> Array:

@@ -77,7 +77,7 @@ class Network(Model):
 
     @property
     def links(self) -> tuple[str, ...]:
-        """The parameters that are not biases. `dict.fromkeys(net.links, 0.1)` is a decay that spares those."""
+        """The parameters that are not biases, so that `dict.fromkeys(net.links, 0.1)` spares the biases."""
         layers = zip(reversed(self.positions), reversed(self.biases), strict=True)
         return tuple(self.parameters[i] for places, bias in layers for i in places[:, bias:].flat)
 

@@ -1,19 +1,22 @@
-"""S = Σ_d w_d ∇²f_d for a network with a linear output, by second-order backpropagation.
+"""A network's Hessian Σ w_d ∇²f_d + Σ C_de ∇f_d ∇f_eᵀ, by second-order backpropagation.
 
-The notation is that of `backpropagation`, with w folded into b and δ. On each row, the Hessian of w f in the
-net inputs u_l of one layer obeys
+The notation is that of `backpropagation`. On each row, the Hessian in the net inputs u_l of one layer obeys
 
-    Z_l = D_l Wᵀ Z_(l+1) W D_l + diag(b_l φ''(u_l)),    D_l = diag φ'(u_l), W the links from layer l to l + 1,
+    Z_l = D_l Wᵀ Z_(l+1) W D_l + diag(b_l φ''(u_l)),    D_l = diag φ'(u_l), W the links from layer l to l + 1.
 
-and is diagonal in the last hidden layer. The entry of S for weights W_l[j, k] and W_m[i, h], with m ≤ l, is
+In the output layer it is the loss's curvature C. So no Jacobian is formed, and more outputs cost only their
+own weights (Mizutani and Dreyfus, stagewise backpropagation). Without C the result is the first sum alone.
+The entry for weights W_l[j, k] and W_m[i, h], with m ≤ l, is
 
     Σ_d  (Z_l ∂u_l/∂u_m)[j, i] a_l[k] a_m[h]  +  δ_l[j] (∂a_l/∂u_m)[k, i] a_m[h].
 
-Each sum over rows is one matrix product. The per-row matrices are kept diagonal or factored for as long as
-they are, which is all the way for one hidden layer and nearly so for two.
+Each sum over rows is one matrix product. Within a layer it is symmetric in j and i, and in k and h, so only a
+quarter of it is computed. The per-row matrices are kept diagonal or factored for as long as they are.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +24,8 @@ import numpy as np
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.base import symmetric_part
 from symcurv.models.maps import Coupling
+
+PAIRS_AT_ONCE = 512  # products a[k] a[h]: enough for BLAS's full speed, and a bound on memory for wide inputs
 
 
 @dataclass
@@ -30,10 +35,36 @@ class Stage:
     span: slice
     nodes: int
     inputs: Array  # a
+    squares: Callable[[], Iterable[Array]]  # of a, in the parts that `squares` gives
     links: Array  # W, from the layer below
     slope: Array = field(init=False)  # φ'(u), in a hidden layer
     delta: Array | None = None
     source: Array | None = None  # b φ''(u)
+
+
+_upper = lru_cache(maxsize=32)(np.triu_indices)
+
+
+@lru_cache(maxsize=32)
+def _places(size: int) -> Array:
+    """Where each entry of a symmetric matrix is, once its upper triangle is packed row by row."""
+    places, upper = np.empty((size, size), np.intp), _upper(size)
+    places[upper] = places.T[upper] = np.arange(len(upper[0]))
+    return places
+
+
+def _packed(left: Array, right: Array, chosen: slice = slice(None)) -> Array:
+    """left[j] right[k] on each row, for the chosen ones of the pairs j ≤ k."""
+    first, second = _upper(left.shape[-2])
+    products = left.take(first[chosen], axis=-2)
+    products *= right.take(second[chosen], axis=-2)
+    return products
+
+
+def squares(a: Array) -> Iterator[Array]:
+    """a[k] a[h] on each row, packed, a part at a time."""
+    for start in range(0, len(_upper(a.shape[-2])[0]), PAIRS_AT_ONCE):
+        yield _packed(a, a, slice(start, start + PAIRS_AT_ONCE))
 
 
 def _pairs(a: Array, b: Array) -> Array:
@@ -48,6 +79,22 @@ def _sums(arithmetic: Arithmetic, a: Array, b: Array, *shape: int) -> Array:
 
 
 @dataclass(frozen=True)
+class _Diagonal:
+    entries: Array
+
+
+@dataclass(frozen=True)
+class _Symmetric:
+    """Z on each row, packed."""
+
+    entries: Array
+    size: int
+
+    def dense(self) -> Array:
+        return self.entries[..., _places(self.size), :]
+
+
+@dataclass(frozen=True)
 class _Dense:
     """A matrix Y[j, i] on each row."""
 
@@ -59,8 +106,12 @@ class _Dense:
     def contract(self, arithmetic: Arithmetic, a: Array, b: Array) -> Array:
         """Σ_d Y[j, i] a[k] b[h], as (..., j, k, i, h)."""
         *batch, height, width, rows = self.entries.shape
-        flat = self.entries.reshape(*batch, height * width, rows)
-        return _sums(arithmetic, flat, _pairs(a, b), height, width, a.shape[-2], b.shape[-2]).swapaxes(-2, -3)
+        flat, step = self.entries.reshape(*batch, height * width, rows), 1 + PAIRS_AT_ONCE // b.shape[-2]
+        parts = [
+            _sums(arithmetic, flat, _pairs(a[..., k : k + step, :], b), height, width, -1, b.shape[-2])
+            for k in range(0, a.shape[-2], step)
+        ]
+        return (np.concatenate(parts, axis=-2) if parts[1:] else parts[0]).swapaxes(-2, -3)
 
 
 @dataclass(frozen=True)
@@ -82,66 +133,70 @@ class _Factored:
         return sums * self.links[..., :, None, :, None]
 
 
-_PerRow = Array | _Dense | _Factored  # a bare array is a diagonal
+_Hessian = _Diagonal | _Symmetric
+_Mixed = _Dense | _Factored
 
 
-def _descend(arithmetic: Arithmetic, y: _PerRow, links: Array, slope: Array) -> _Dense | _Factored:
+def _descend(arithmetic: Arithmetic, y: _Hessian | _Mixed, links: Array, slope: Array) -> _Mixed:
     """Y ∂u_(m+1)/∂u_m, with the links and the slope that lie between them."""
-    if not isinstance(y, _Dense | _Factored):
-        return _Factored(y, links, slope)
-    return _Dense(arithmetic.matmul(links.mT[..., None, :, :], y.dense()) * slope[..., None, :, :])
-
-
-def _next_hessian(arithmetic: Arithmetic, z: _PerRow, above: Stage, stage: Stage) -> _Dense:
-    """Z_l from Z_(l+1)."""
-    links, nodes = above.links.mT, stage.nodes
-    if not isinstance(z, _Dense | _Factored):
-        inner = arithmetic.matmul(_pairs(links, links), z)
-    else:
-        half = arithmetic.matmul(links[..., None, :, :], z.dense())
-        inner = arithmetic.matmul(links, half.reshape(*half.shape[:-2], -1))
-    entries = inner.reshape(*inner.shape[:-2], nodes, nodes, -1)
-    entries *= stage.slope[..., :, None, :]
-    entries *= stage.slope[..., None, :, :]
-    if stage.source is not None:
-        diagonal = np.arange(nodes)
-        entries[..., diagonal, diagonal, :] += stage.source
+    if isinstance(y, _Diagonal):
+        return _Factored(y.entries, links, slope)
+    entries = arithmetic.matmul(links.mT[..., None, :, :], y.dense())
+    entries *= slope[..., None, :, :]
     return _Dense(entries)
 
 
+def _next_hessian(arithmetic: Arithmetic, y: _Mixed, links: Array, stage: Stage) -> _Symmetric:
+    """Z_l from Y = Z_(l+1) W D_l."""
+    nodes, slope = stage.nodes, stage.slope
+    if isinstance(y, _Factored):
+        entries = arithmetic.matmul(_packed(links.mT, links.mT), y.left)
+        entries *= _packed(slope, slope)
+    else:
+        first, second = _upper(nodes)
+        half = arithmetic.matmul(links.mT, y.entries.reshape(*y.entries.shape[:-2], -1))
+        entries = half.reshape(*half.shape[:-2], nodes * nodes, -1).take(first * nodes + second, axis=-2)
+        entries *= slope.take(first, axis=-2)
+    if stage.source is not None:
+        entries[..., _places(nodes).diagonal(), :] += stage.source
+    return _Symmetric(entries, nodes)
+
+
 def _block(total: Array, rows: slice, columns: slice, height: int, width: int) -> Array:
-    """A view of one block of S, as (..., j, k, i, h)."""
+    """A view of one block of the Hessian, as (..., j, k, i, h)."""
     view = total[..., rows, columns]
     return view.reshape(*view.shape[:-2], height, view.shape[-2] // height, width, view.shape[-1] // width)
 
 
-def _add_own_block(arithmetic: Arithmetic, z: _PerRow, stage: Stage, total: Array) -> None:
-    a, nodes = stage.inputs, stage.nodes
-    if not isinstance(z, _Dense | _Factored):
-        own = _sums(arithmetic, _pairs(z, a), a, nodes, a.shape[-2], a.shape[-2])
-        np.einsum("...jkjh->...jkh", _block(total, stage.span, stage.span, nodes, nodes))[...] += (
-            symmetric_part(own)
-        )
-    else:
-        view = total[..., stage.span, stage.span]
-        view += symmetric_part(z.contract(arithmetic, a, a).reshape(view.shape))
+def _add_own_block(arithmetic: Arithmetic, z: _Hessian, stage: Stage, total: Array) -> None:
+    a, nodes, width = stage.inputs, stage.nodes, stage.inputs.shape[-2]
+    block = _block(total, stage.span, stage.span, nodes, nodes)
+    if isinstance(z, _Diagonal):
+        own = _sums(arithmetic, _pairs(z.entries, a), a, nodes, width, width)
+        np.einsum("...jkjh->...jkh", block)[...] += symmetric_part(own)
+        return
+    sums = np.concatenate([arithmetic.matmul(part, z.entries.mT) for part in stage.squares()], axis=-2)
+    # Unpacked as (..., k, j, i, h), so that each copy runs along a whole row of the block.
+    by_input = sums.take(_places(width), axis=-2).reshape(*sums.shape[:-2], width, -1)
+    places = _places(nodes)[..., None] + sums.shape[-1] * np.arange(width)
+    block += by_input.take(places, axis=-1).swapaxes(-3, -4)
 
 
-def _add_lower_blocks(arithmetic: Arithmetic, z: _PerRow | None, stages: list[Stage], total: Array) -> None:
-    """The blocks between the first of the stages, whose Z is given, and each one below it."""
+def _add_lower_blocks(arithmetic: Arithmetic, y: _Mixed | None, stages: list[Stage], total: Array) -> None:
+    """The blocks between the first of the stages and each one below it. Y is Z ∂u_l/∂u_(l-1)."""
     top = stages[0]
-    reach: _PerRow | None = None  # ∂a_l/∂u_m
+    reach: _Diagonal | _Mixed | None = None  # ∂a_l/∂u_m
     for above, stage in pairwise(stages):
         width, b = stage.nodes, stage.inputs
         block = _block(total, top.span, stage.span, top.nodes, width)
-        if z is not None:
-            z = _descend(arithmetic, z, above.links, stage.slope)
-            block += z.contract(arithmetic, top.inputs, b)
+        if y is not None:
+            y = y if above is top else _descend(arithmetic, y, above.links, stage.slope)
+            block += y.contract(arithmetic, top.inputs, b)
         if top.delta is not None:
             linked = block[..., -top.links.shape[-1] :, :, :]  # without the biases
             if reach is None:
-                reach = stage.slope
-                direct = _sums(arithmetic, top.delta, _pairs(reach, b), top.nodes, width, b.shape[-2])
+                reach = _Diagonal(stage.slope)
+                direct = _sums(arithmetic, top.delta, _pairs(stage.slope, b), top.nodes, width, b.shape[-2])
                 np.einsum("...jkkh->...jkh", linked)[...] += direct
             else:
                 reach = _descend(arithmetic, reach, above.links, stage.slope)
@@ -150,14 +205,24 @@ def _add_lower_blocks(arithmetic: Arithmetic, z: _PerRow | None, stages: list[St
 
 
 def add_hessian(
-    arithmetic: Arithmetic, stages: list[Stage], top: Array | Coupling | None, total: Array
+    arithmetic: Arithmetic, stages: list[Stage], c: Array | Coupling | None, total: Array
 ) -> None:
-    """Adds to the symmetric `total`. `stages` starts at the inputs, and `top` is the output layer's Z."""
+    """Adds to the symmetric `total`. `stages` starts at the inputs. An array c is a diagonal on each row."""
     downward = stages[::-1]
-    z: _PerRow | None = _Dense(top.dense()) if isinstance(top, Coupling) else top
+    z: _Hessian | None
+    if isinstance(c, Coupling):
+        outputs = downward[0].nodes
+        z = _Symmetric(_packed(-c.left, c.right), outputs)
+        z.entries[..., _places(outputs).diagonal(), :] = c.diagonal
+    else:
+        z = None if c is None else _Diagonal(c)
     for depth, stage in enumerate(downward):
-        if depth:
-            z = stage.source if z is None else _next_hessian(arithmetic, z, downward[depth - 1], stage)
         if z is not None:
             _add_own_block(arithmetic, z, stage, total)
-        _add_lower_blocks(arithmetic, z, downward[depth:], total)
+        for below in downward[depth + 1 : depth + 2]:
+            y = None if z is None else _descend(arithmetic, z, stage.links, below.slope)
+            _add_lower_blocks(arithmetic, y, downward[depth:], total)
+            if y is not None:
+                z = _next_hessian(arithmetic, y, stage.links, below)
+            elif below.source is not None:
+                z = _Diagonal(below.source)

@@ -14,6 +14,7 @@ import symcurv as sc
 from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES
 from symcurv.intervals import Interval
 from symcurv.models import from_description, problems
+from symcurv.models.backpropagation import NetworkExpansion
 
 SMOOTH = [
     "exp(-({})^2)",
@@ -229,6 +230,17 @@ def test_batches_blocks_copies_and_descriptions_change_nothing(model, seed, loss
         assert 6 * evaluator.series([batch[:, 1:], batch], 3)[3, 1, 0] == pytest.approx(
             problem.directional(theta, v, 3)
         )
+
+
+@pytest.mark.parametrize("sizes", [[3, 4, 3], [2, 3, 2, 3, 2], [2, 20, 2], [7, 3, 1], [4, 3, 3, 1], [3, 4]])
+@pytest.mark.parametrize("loss", ["squares", "cross_entropy"])
+def test_the_stages_and_the_jacobian_give_one_hessian(sizes, loss, monkeypatch):
+    problem, theta, _ = random_problem(sc.MLP(sizes, "tanh"), 5, rows=6, loss=loss)
+    expected = np.array([problem.hvp(theta, v) for v in np.eye(len(theta))])
+    monkeypatch.setattr("symcurv.models.stagewise.PAIRS_AT_ONCE", 5)
+    for answer in (False, True):
+        monkeypatch.setattr(NetworkExpansion, "_is_jacobian_cheaper", lambda *_, answer=answer: answer)
+        assert problem.hessian(theta) == pytest.approx(expected, rel=1e-11, abs=1e-13)
 
 
 def test_systems_and_objectives():
