@@ -2,19 +2,26 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from symcurv import limits
 from symcurv.errors import InputError
 
 
-def read_bytes(path: Path) -> bytes:
+def name_of(source: Path | BinaryIO) -> str:
+    name = getattr(source, "name", "the stream")
+    return str(source) if isinstance(source, Path) else "standard input" if name == "<stdin>" else str(name)
+
+
+def read_bytes(source: Path | BinaryIO) -> bytes:
+    path = name_of(source)
     too_large = InputError(f"{path} is larger than the limit of {limits.FILE_BYTES // 2**20:,} MiB")
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
+        if isinstance(source, Path) and source.stat().st_size > limits.FILE_BYTES:
             raise too_large
-        with path.open("rb") as file:
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
             content = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to ask for
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

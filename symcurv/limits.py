@@ -14,6 +14,10 @@ CERTIFICATE_SIZE = 2_000  # parameters of a problem that is certified
 DENSE_SIZE = 20_000  # parameters of a dense Hessian: 3 GiB in float64
 WEIGHTS = 10_000_000  # parameters of a network
 FILE_BYTES = 2**30  # a data file or a certificate
+WORKBOOK_BYTES, WORKBOOK_GROWTH = (
+    2**27,
+    50,
+)  # a workbook unpacked: in all, and over its size. Real ones grow 10x.
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:

@@ -1,8 +1,8 @@
 """A user's numbers, kept as given and converted only when an arithmetic asks for them."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import sympy
 from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.lookalikes import first_lookalike
 from symcurv.arithmetic.symbolic import EXACT
-from symcurv.arrays import as_array
+from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, printed, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula
 from symcurv.expressions.enclosures import nearest_float
@@ -30,6 +30,20 @@ class Numbers:
     def computed(formula: object, columns: Mapping[str, "Numbers"]) -> "Numbers":
         """A formula of columns, such as log(y), row by row."""
         return _Computed(read_formula(formula), columns)
+
+    @staticmethod
+    def deferred(rounded: Array, read: Callable[[], "Numbers"], name: str) -> "Numbers":
+        """Finite floats, whose exact values are read only if they are asked for."""
+        return _Deferred(rounded, read, name)
+
+    @staticmethod
+    def side_by_side(columns: Sequence["Numbers"], name: str) -> "Numbers":
+        def joined() -> Numbers:
+            return Numbers(side_by_side([column._source for column in columns]), name)
+
+        if not any(isinstance(column, _Deferred) for column in columns):
+            return joined()
+        return _Deferred(side_by_side([column.rounded for column in columns]), joined, name)
 
     @staticmethod
     def measured(values: object, name: str) -> "Numbers":
@@ -58,6 +72,9 @@ class Numbers:
 
     def __len__(self) -> int:
         return self.shape[0]
+
+    def as_given(self, index: int | np.integer) -> object:
+        return self._source[index]
 
     def rearranged(self, rearrange: Callable[[Array], Array]) -> "Numbers":
         """The same numbers after a NumPy operation that only moves entries, such as reshaping."""
@@ -156,6 +173,26 @@ def _plain(value: object) -> object:
         return repr(value)  # which is refused; `float` would drop an imaginary part
     is_short = isinstance(value, sympy.Float) and value._prec < 53
     return exact(value) if is_short or is_mpmath_constant(value) else value
+
+
+class _Deferred(Numbers):
+    def __init__(self, rounded: Array, read: Callable[[], Numbers], name: str) -> None:
+        self.rounded = self.floats = rounded
+        self._read, self.name = cache(read), name
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rounded.shape
+
+    @cached_property
+    def _source(self) -> Array:  # type: ignore[override]
+        return self._read()._source
+
+    def rearranged(self, rearrange: Callable[[Array], Array]) -> Numbers:
+        return _Deferred(rearrange(self.rounded), lambda: self._read().rearranged(rearrange), self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numbers, (self._source, self.name)
 
 
 class _Computed(Numbers):

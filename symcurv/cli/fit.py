@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,7 +26,7 @@ _MANY_ROWS, _FLOAT_DIGITS = 10_000, 8  # float64 can prove this many digits, and
 
 
 def fit(
-    file: Annotated[Path, Argument(metavar="FILE", help="A text table with a header line.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A text table or .xlsx; - is standard input.")],
     formula: Annotated[str, Argument(metavar="FORMULA", help='Such as "y ~ a*exp(-k*x)".')],
     start: Annotated[
         list[str] | None, Option(metavar="a=1,k=2", help="Starting values. Without them, a search is run.")
@@ -56,6 +57,11 @@ def fit(
         Option(metavar="SECONDS", help="For certifying. By default 30, and more for large files."),
     ] = None,
     decimal: Annotated[str | None, Option(metavar="point|comma", help="The file's decimal mark.")] = None,
+    columns: Annotated[str | None, Option(metavar="x,y", help="Name the columns, in order.")] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="A workbook's sheet; by default the first.")
+    ] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, if not UTF-8.")] = None,
     method: Annotated[str, Option(metavar="NAME", help="The descent method.")] = "auto",
     restarts: Annotated[int | None, Option(metavar="N", help="Further starts to search from.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds that search.")] = 0,
@@ -76,12 +82,13 @@ def fit(
         raise InputError("--plot and --certificate hold one fit, so they cannot go with --by")
     if by is not None and derive:
         raise InputError("--derive cannot go with --by; give each level its parameters, as in k[state]")
-    _check_outputs(file, plot, certificate)
+    _check_outputs(None if file == "-" else Path(file), plot, certificate)
     theta = read_values("--start", start)
     settings: dict[str, Any] = {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
     settings |= {"loss": loss, "absolute_sigma": absolute_sigma}
-    with terminal.progress(f"Reading {file.name}"):
-        data = read_regression(file, formula, sigma, decimal, theta or (), by=by, **settings)
+    settings |= {"columns": columns, "sheet": sheet, "encoding": encoding}
+    with terminal.progress(f"Reading {Path(file).name}"):
+        data = read_regression(_source(file), formula, sigma, decimal, theta or (), by=by, **settings)
     options = {"method": method, "restarts": restarts, "seed": seed}
     if by is not None:
         return fit_by(
@@ -105,7 +112,13 @@ def fit(
             plots.save(fit_figure.draw_with_verdict(result, f"{data.left} ~ {data.right}", proof), plot)
 
 
-def _check_outputs(source: Path, plot: Path | None, certificate: Path | None) -> None:
+def _source(file: str) -> object:
+    if file == "-" and sys.stdin is None:
+        raise InputError("standard input is closed")
+    return sys.stdin.buffer if file == "-" else file
+
+
+def _check_outputs(source: Path | None, plot: Path | None, certificate: Path | None) -> None:
     """Refuses before the work what would fail, or destroy something, after it."""
     from symcurv.reports.plots import format_of
 

@@ -23,6 +23,10 @@ class Column:
     cells: list[str]
     rows: Sequence[int]
 
+    @property
+    def title(self) -> str:
+        return f"Column {quoted(self.name)}"
+
     def error(self, index: int, complaint: str) -> InputError:
         return InputError(
             f"row {self.rows[index]}, column {quoted(self.name)}: {quoted(self.cells[index])} {complaint}"
@@ -34,6 +38,7 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "m
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '’\u00a0\u2009\u202f"  # between thousands, whatever the decimal mark
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_DATE_LIKE = re.compile(r"[0-9]+([-/.])\w+\1[0-9]+")
 _NUMBER = {
     mark: re.compile(
         rf"[-+−]?(?=[{mark}]?[0-9])(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}{_SPACES}][0-9]{{3}})+)"
@@ -55,6 +60,19 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in _MISSING
+
+
+def is_word(cell: str) -> bool:
+    """Text that is no attempt at a number, as `12 mV` and `<0.1` are. `1/s` is a word."""
+    cell = cell.strip()
+    return not is_missing(cell) and (not is_number(cell.lstrip("-+−<>~$€£.,( ")[:1]) or cell.startswith("1/"))
+
+
+def has_decimal_points(columns: Sequence[Column], stated: str | None, separator: str) -> bool:
+    """Whether these cells settle that the mark is a point, whatever digits and points other rows hold."""
+    if stated or any("," in "".join(column.cells) for column in columns):
+        return stated == "point"
+    return separator == "," or any(map(_mark_shown, columns))
 
 
 def read_numbers(columns: Sequence[Column], stated: str | None, separator: str) -> list[list[str]]:
@@ -139,7 +157,8 @@ def _literal(cell: str, mark: str, thousands: bool) -> str:
     if len(cell) > limits.NUMBER_DIGITS:
         raise InputError(f"is longer than the limit of {limits.NUMBER_DIGITS:,} digits")
     if not is_number(cell):
-        raise InputError("is not a number. Correct it, or leave the cell empty to skip the row")
+        hint = ", writing a date as 2024-03-01" * bool(_DATE_LIKE.match(cell))
+        raise InputError(f"is not a number. Correct it{hint}, or leave the cell empty to skip the row")
     if not _NUMBER[mark].fullmatch(cell):
         raise InputError(f"does not go with this column's decimal mark, {mark!r}. Use one mark throughout")
     if _OTHER[mark] in cell and not thousands:

@@ -1,16 +1,20 @@
 """Collecting the cells of the columns in use, and accounting for every row below the header."""
 
+import re
 from array import array
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from symcurv.arithmetic import Array
 from symcurv.errors import InputError, quoted
-from symcurv.tables import summaries
-from symcurv.tables.cells import Column, is_missing, is_number
+from symcurv.tables import bulk, footers, summaries
+from symcurv.tables.cells import Column, is_missing, is_number, is_word
 from symcurv.tables.layout import SEPARATORS, Table
 
 _ROWS_SHOWN = 8
 _FIRST_LINES = 4  # the header, perhaps units, and a row of data
-_BLOCK_LINES = 1024
+_BLOCK_LINES, _BULK_LINES = 1024, 4096
+_STARTS_WITH_TEXT = re.compile(r"\n[^-+.0-9\n]")
 
 
 def rows_in_words(rows: Sequence[int]) -> str:
@@ -19,39 +23,64 @@ def rows_in_words(rows: Sequence[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {numbers}"
 
 
+class Columns(NamedTuple):
+    columns: list[Column]  # of numbers, then of labels
+    runs: dict[int, Array]  # floats (rows, places) by their first row. The columns leave these rows out.
+    notes: list[str]  # on rows that hold no data
+
+
 def read_columns(
-    table: Table, places: Sequence[int], labelled: Sequence[int]
-) -> tuple[list[Column], list[str]]:
-    """The columns of numbers at `places`, then the `labelled` ones; and notes on rows that hold no data."""
-    reader = _Reader(table, places, labelled)
+    table: Table, names: Sequence[str], places: Sequence[int], labelled: Sequence[int], in_bulk: bool
+) -> Columns:
+    reader = _Reader(table, places, labelled, in_bulk)
     reader.read()
     totals = reader.drop_summaries()
-    columns = {k: Column(table.names[k], cells, reader.rows) for k, cells in reader.cells.items()}
+    columns = {k: Column(names[k], cells, reader.rows) for k, cells in reader.cells.items()}
     if 0 not in places:
         _refuse_commented_data(columns[0])
-    passed_over = ("as units", reader.units), ("as comments", reader.comments), ("as a summary", totals)
-    notes = [f"Passed over {rows_in_words(rows)} {kind}." for kind, rows in passed_over if rows]
+    passed_over = reader.passed_over | {"a summary": totals}
+    notes = [f"Passed over {rows_in_words(rows)} as {kind}." for kind, rows in passed_over.items() if rows]
+    if reader.end is not None:
+        rest = f"row {reader.end}" + " and all below it" * (reader.end < len(table.lines))
+        notes.append(f"The table ends at row {reader.rows[-1]}; passed over {rest}.")
     if reader.wrapped:
         notes.append(f"A quoted cell runs over more than one line in {rows_in_words(reader.wrapped)}.")
-    return [columns[k] for k in (*places, *labelled)], notes
+    return Columns([columns[k] for k in (*places, *labelled)], reader.runs, notes)
 
 
 class _Reader:
     """Takes a block of plain lines at once, and any other block row by row."""
 
-    def __init__(self, table: Table, places: Sequence[int], labelled: Sequence[int]) -> None:
+    def __init__(self, table: Table, places: Sequence[int], labelled: Sequence[int], in_bulk: bool) -> None:
         self._table, self._places, self._fewest = table, places, _fewest_cells(table, [*places, *labelled])
         self.cells: dict[int, list[str]] = {k: [] for k in (0, *places, *labelled)}
         self.rows = array("q")
-        self.units: list[int] = []
-        self.comments: list[int] = []
+        self.runs: dict[int, Array] = {}
+        self._bulk_from = 0 if in_bulk and not labelled else len(table.lines)
+        self.end: int | None = None  # the first row that is past the table
+        self.passed_over: dict[str, list[int]] = {"units": [], "a marker": [], "comments": []}
         self.wrapped: list[int] = []
         self._labels: dict[int, str] = {}  # those that name a summary, by index in `rows`
 
     def read(self) -> None:
-        row = self._one_by_one(self._table.header_row, _FIRST_LINES)
+        row = self._one_by_one(self._table.header_row + (not self._table.has_header), _FIRST_LINES)
         while row <= len(self._table.lines):
-            row = self._at_once(row) or self._one_by_one(row, _BLOCK_LINES)
+            row = self._as_floats(row) or self._at_once(row) or self._one_by_one(row, _BLOCK_LINES)
+
+    def _as_floats(self, first: int) -> int | None:
+        """Likewise. The first and last blocks stay text, as they show the decimal mark and any summary."""
+        table = self._table
+        count = min(_BULK_LINES, len(table.lines) - _BLOCK_LINES - first)
+        if first < self._bulk_from or count <= 0 or len(self.rows) < _BLOCK_LINES:
+            return None
+        floats = bulk.floats_of(
+            table.lines.text(first, count), table.separator, len(table.names), self._places
+        )
+        if floats is None:
+            self._bulk_from = first + count
+            return None
+        self.runs[first] = floats
+        return first + count
 
     def _at_once(self, first: int) -> int | None:
         """Returns the next row, or None if the block is not plain."""
@@ -59,6 +88,10 @@ class _Reader:
         if cells is None or not self.rows:
             return None
         if self._may_hold_summary(first, _BLOCK_LINES) and summaries.summary_label(set(cells)):
+            return None
+        if _STARTS_WITH_TEXT.search(
+            "\n".join(["", *cells[min(self._places) :: width]])
+        ):  # it may be a footer
             return None
         for k, column in self.cells.items():
             column += cells[k::width]
@@ -73,19 +106,25 @@ class _Reader:
                 return row
             if row != self._table.header_row:
                 self._take(row, cells, summaries.summary_label(cells) if suspect else None)
+            if self.end is not None:
+                break
         return len(self._table.lines) + 1
 
     def _may_hold_summary(self, first: int, count: int) -> bool:
-        return summaries.may_hold_summary("".join(self._table.lines[first - 1 : first - 1 + count]))
+        return summaries.may_hold_summary(self._table.lines.text(first, count))
 
     def _take(self, row: int, cells: list[str], summary: str | None) -> None:
         shaped = self._fewest <= len(cells) <= len(self._table.names) or self._table.fits(cells)
         if cells[0].startswith(("#", "```")) and _is_comment(cells, self._places, shaped):
-            self.comments.append(row)
+            self.passed_over["comments"].append(row)
+        elif self.rows and self._ends_above(row, cells, shaped and bool(summary)):
+            self.end = row
+        elif not self.rows and not shaped and all(map(is_word, filter(None, cells))):
+            self.passed_over["a marker"].append(row)
         elif not shaped:
             raise _ragged(self._table, row, cells)
-        elif not self.rows and not self.units and _is_units(cells, self._places):
-            self.units.append(row)
+        elif not self.rows and not self.passed_over["units"] and _is_units(cells, self._places):
+            self.passed_over["units"].append(row)
         else:
             self.rows.append(row)
             if summary:
@@ -96,13 +135,19 @@ class _Reader:
             for k, column in self.cells.items():
                 column.append(cells[k])
 
+    def _ends_above(self, row: int, cells: list[str], is_summary: bool) -> bool:
+        if cells[0].startswith("#") or is_summary or not footers.is_prose(cells, self._places):
+            return False
+        is_statistic = self._labels and summaries.names_statistic(cells)
+        return not is_statistic and footers.is_end(self._table, row, self._places)
+
     def _refuse_swallowed_rows(self, row: int, cells: list[str]) -> None:
         """Two quotes that stand alone, as ditto marks do, make one cell of the lines between them."""
         separator = self._table.separator
         if not any("\n" in cell and cell.startswith((separator, "\n", " ")) for cell in cells):
             return
         for inner in range(row + 1, row + 1 + "".join(cells).count("\n")):
-            parts = self._table.lines[inner - 1].split(None if separator == " " else separator)
+            parts = self._table.lines.text(inner).split(None if separator == " " else separator)
             if len(parts) >= self._fewest and all(is_number(parts[k]) for k in self._places):
                 raise InputError(
                     f"row {inner} looks like data, but lies inside a quote that opens in row {row}. If the "
@@ -111,7 +156,9 @@ class _Reader:
 
     def drop_summaries(self) -> list[int]:
         """Removes those at the end, and returns their rows. One among the data is refused."""
-        labels = summaries.without_categories(self._labels, len(self.rows))
+        labels = summaries.without_categories(
+            self._labels, len(self.rows) + sum(map(len, self.runs.values()))
+        )
         end = len(self.rows)
         while labels and end and (end - 1 in labels or summaries.names_statistic(self._cells_of(end - 1))):
             end -= 1
@@ -144,10 +191,8 @@ def _is_comment(cells: list[str], places: Sequence[int], shaped: bool) -> bool:
 
 def _is_units(cells: list[str], places: Sequence[int]) -> bool:
     """Text such as `s` and `mV`, with no number anywhere in the row. `12 mV` is data, and an error."""
-    words = [cells[k].strip() for k in places if not is_missing(cells[k])]
-    if len(cells) == 1 or not words or any(map(is_number, cells)):
-        return False
-    return not any(is_number(word.lstrip("-+<>~$€£.")[:1]) and not word.startswith("1/") for word in words)
+    words = [cells[k] for k in places if not is_missing(cells[k])]
+    return len(cells) > 1 and bool(words) and all(map(is_word, words)) and not any(map(is_number, cells))
 
 
 def _refuse_commented_data(labels: Column) -> None:
@@ -169,6 +214,6 @@ def _ragged(table: Table, row: int, cells: list[str]) -> InputError:
         place = f"column {quoted(table.names[len(cells)])}: the row ends early"
         remedy = "Write NA for a missing value, or start a comment with #"
     return InputError(
-        f"row {row}, {place}. Split at {SEPARATORS[table.separator]}, the header in row {table.header_row} "
-        f"has {width} cells and this row has {len(cells)}. {remedy}"
+        f"row {row}, {place}. Split at {SEPARATORS[table.separator]}, {'the header in ' * table.has_header}"
+        f"{table.header} has {width} cells and this row has {len(cells)}. {remedy}"
     )

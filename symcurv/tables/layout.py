@@ -6,21 +6,19 @@ numbers below it, then the one that holds most of the formula's names, then the 
 """
 
 import csv
-import io
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product, repeat
-from pathlib import Path
 
 from symcurv.errors import InputError, quoted
-from symcurv.files import read_bytes
-from symcurv.tables.cells import is_number
+from symcurv.tables.dates import is_value
+from symcurv.tables.lines import Lines
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 HEADER_LINES = 500  # how far down the header may be
-_SAMPLE_ROWS = 20
+SAMPLE_ROWS = 20
 _NAMES_SHOWN = 12
 
 Record = tuple[int, list[str]]  # the line on which a row starts, counted from 1, and its cells
@@ -28,27 +26,24 @@ Record = tuple[int, list[str]]  # the line on which a row starts, counted from 1
 
 @dataclass(frozen=True)
 class Table:
-    lines: list[str]
+    lines: Lines
     separator: str
-    header_row: int
+    header_row: int  # with no header, the row above the data
     names: tuple[str, ...]
     sample: list[list[str]]  # the first rows below the header
+    has_header: bool = True
 
     @property
     def header(self) -> str:
-        return f"row {self.header_row}"
+        return f"row {self.header_row}" if self.has_header else "the table"
 
     def records(self, first_row: int) -> Iterator[Record]:
         return _records(self.lines, self.separator, first_row)
 
     def plain_cells(self, first_row: int, count: int) -> list[str] | None:
         """The cells of `count` lines in one list, if each is a full row with no quote, comment or padding."""
-        lines, separator, width = (
-            self.lines[first_row - 1 : first_row - 1 + count],
-            self.separator,
-            len(self.names),
-        )
-        text = "".join(lines).removesuffix("\n")
+        text, separator, width = self.lines.text(first_row, count)[:-1], self.separator, len(self.names)
+        lines = text.split("\n")
         if not text.isascii() or any(mark in text for mark in '"#`'):
             return None
         if separator == " ":
@@ -73,39 +68,30 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
 
 
-def read_lines(path: Path) -> list[str]:
-    try:
-        text = read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, choose Save As, then CSV UTF-8"
-        ) from None
-    return io.StringIO(text, newline=None).readlines()
-
-
-def find_table(lines: list[str], responses: Sequence[str], others: Collection[str]) -> Table:
-    """The table whose header names one of `responses`, in any letter case."""
+def find_table(
+    lines: Lines, separators: Sequence[str], responses: Sequence[str], others: Collection[str]
+) -> tuple[Table | None, bool]:
+    """The table whose header names one of `responses`, in any letter case; and whether it has numbers."""
     needed, wanted = set(map(folded, responses)), set(map(folded, [*responses, *others]))
     rows = [
         row
-        for row, line in enumerate(map(folded, lines[:HEADER_LINES]), 1)
+        for row, line in enumerate(map(folded, islice(lines.each(), HEADER_LINES)), 1)
         if any(name.replace('"', '""') in line or name in line for name in needed)
     ]
-    candidates = [table for table in _readings(lines, rows) if needed & set(map(folded, table.names))]
-    if not candidates:
-        raise _no_header(lines, responses[0])
-    return max(
-        candidates,
+    best = max(
+        (table for table in _readings(lines, rows, separators) if needed & set(map(folded, table.names))),
         key=lambda table: (_heads_numbers(table, needed), len(wanted & set(map(folded, table.names)))),
+        default=None,
     )
+    return best, best is not None and _heads_numbers(best, needed)
 
 
-def _readings(lines: list[str], rows: Sequence[int]) -> Iterator[Table]:
+def _readings(lines: Lines, rows: Sequence[int], separators: Sequence[str]) -> Iterator[Table]:
     """Every way to take one of `rows` as the header."""
-    for row, separator in product(rows, SEPARATORS):
+    for row, separator in product(rows, separators):
         records: list[Record] = []
         with suppress(InputError):  # a broken quote is reported if this reading is the one chosen
-            records.extend(islice(_records(lines, separator, row), 1 + _SAMPLE_ROWS))
+            records.extend(islice(_records(lines, separator, row), 1 + SAMPLE_ROWS))
         if not records or records[0][0] != row:
             continue
         (first, *names), *sample = (cells for _, cells in records)
@@ -119,16 +105,16 @@ def _heads_numbers(table: Table, needed: set[str]) -> bool:
     """Whether a row with a number in the needed column comes before any line that names it again."""
     places = [k for k, name in enumerate(table.names) if folded(name) in needed]
     for cells in table.sample:
-        if table.fits(cells) and any(is_number(cells[k]) for k in places):
+        if table.fits(cells) and any(is_value(cells[k]) for k in places if k < len(cells)):
             return True
         if any(folded(cell.strip()) in needed for cell in cells):
             break
     return False
 
 
-def _records(lines: list[str], separator: str, first_row: int) -> Iterator[Record]:
+def _records(lines: Lines, separator: str, first_row: int) -> Iterator[Record]:
     """The rows from `first_row` on, less the empty ones."""
-    source: Iterator[str] = map(lines.__getitem__, range(first_row - 1, len(lines)))
+    source = lines.each(first_row)
     if separator == " ":
         source = (line.replace("\t", " ").strip() + "\n" for line in source)
     # Without `strict`, a quote left open would swallow the rest of the file.
@@ -146,22 +132,13 @@ def _records(lines: list[str], separator: str, first_row: int) -> Iterator[Recor
         ) from None
 
 
-def _no_header(lines: list[str], response: str) -> InputError:
-    if not any(map(str.strip, lines)):
-        return InputError("the file is empty")
-    if "\0" in lines[0]:
-        return InputError("this is not a text file. Save it as CSV UTF-8")
-    for row in range(1, min(len(lines), HEADER_LINES) + 1):
-        for table in _readings(lines, [row]):
-            above_numbers = any(
-                table.fits(cells) and any(map(is_number, cells)) for cells in table.sample[:1]
-            )
-            if len(table.names) > 1 and above_numbers and not any(map(is_number, table.names)):
-                return no_column(table.header, table.names, response)
-    return InputError(
-        f"no header names a column {quoted(response)}. The data need a line of column names above them, "
-        f"within the first {HEADER_LINES} lines"
-    )
+def cells_of(line: str, separator: str) -> list[str]:
+    """One line's cells, whatever its quotes."""
+    line = line.replace("\t", " ").strip() if separator == " " else line
+    try:
+        return [*map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))]
+    except csv.Error:  # a cell beyond its limit on length
+        return [line]
 
 
 def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
@@ -169,4 +146,7 @@ def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
     hint = (
         "" if all(map(str.isidentifier, names)) else ". In a formula, put a name like `time (s)` in backticks"
     )
-    return InputError(f"there is no column {quoted(name)}: {header} names {listed(names)}{hint}")
+    return InputError(
+        f"there is no column {quoted(name)}: {header} names {listed(names)}{hint}"
+        + ". --columns renames them in order" * header.startswith("row")
+    )

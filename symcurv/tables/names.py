@@ -58,8 +58,8 @@ def remarks(table: Source, places: dict[str, int], model: Model, indexed: Collec
 def no_inputs(table: Source, model: Model) -> InputError:
     return InputError(
         f"none of {listed(model.parameters)} is a column, so the model would be a constant: "
-        f"{table.header} names {listed([name for name in table.names if name])}. Check the spelling; or, "
-        "if a constant is meant, give every parameter a --start"
+        f"{table.header} names {listed([name for name in table.names if name])}. Check the spelling, "
+        "or name the columns with --columns; or, if a constant is meant, give every parameter a --start"
     )
 
 

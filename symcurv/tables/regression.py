@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symcurv.arithmetic import FLOAT64, Array, Numbers
-from symcurv.arrays import as_array, side_by_side
+from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse
 from symcurv.models import Model, Problem
@@ -21,7 +21,8 @@ from symcurv.models.names import labels_of
 from symcurv.tables import levels, names, summaries
 from symcurv.tables.cells import MARKS
 from symcurv.tables.layout import listed
-from symcurv.tables.sources import Cells, Frame, Source, TextFile, lines_of
+from symcurv.tables.sources import Cells, Frame, Source
+from symcurv.tables.text_files import Reading, TextFile, opened
 
 _DATA_ROWS = re.compile(r"(rows?) ([0-9]+(?:(?:, | and )[0-9]+)*) \(from 0\)")
 
@@ -75,12 +76,15 @@ def read_regression(
     *,
     fix: Mapping[str, object] | None = None,
     by: str | None = None,
+    columns: Sequence[str] | str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     **options: Any,
 ) -> Regression:
     """Names that match columns are inputs, and the rest are parameters. So are any named in `parameters`.
 
-    `data` is a path, a frame or a mapping. `sigma` is a column's name or its values. `by` is a column of
-    levels to read beside the formula's, and `options` are those of `Problem`.
+    `data` is a path, an open file, a frame or a mapping. `sigma` is a column's name or its values. `by` is a
+    column of levels to read beside the formula's, and `options` are those of `Problem`.
     """
     if decimal is not None and decimal not in MARKS:
         raise InputError(f"the decimal mark must be {' or '.join(MARKS)}; got {quoted(decimal)}")
@@ -92,11 +96,12 @@ def read_regression(
         *parameters,
         *(str(k) for given in (fix, options.get("bounds")) for k in labels_of(given) or ()),
     ]
-    lines = lines_of(data)
-    with nullcontext() if lines is None else _about(data):
-        source = (
-            Frame(data) if lines is None else TextFile(lines, left.names, [*right.names, *weights, *grouping])
-        )
+    file, reading = opened(data), Reading(_column_names(columns), sheet, encoding)
+    if file is None and reading != Reading():
+        raise InputError("columns, sheet and encoding are for reading a file, and the data are not one")
+    with nullcontext() if file is None else _about(file.name):
+        others = [*right.names, *weights, *grouping]
+        source: Source = Frame(data) if file is None else TextFile(file.content, reading, left.names, others)
         for name in indexed.keys() & set(source.names):
             raise InputError(f"{quoted(name)} is a column, so it cannot have a value for each level")
         places = names.match(source, [*left.names, *weights, *grouping], right.names, [*declared, *indexed])
@@ -108,8 +113,9 @@ def read_regression(
             )
         cells = source.read([places[name] for name in numeric], [places[name] for name in grouping], decimal)
         kept = _complete_rows(cells, [source.names[places[name]] for name in (*numeric, *grouping)])
-        rows = cells.rows[kept]
-        values = {name: column[kept] for name, column in zip(numeric, cells.numbers, strict=True)}
+        keep = itemgetter(slice(None) if kept.all() else kept)
+        rows = keep(cells.rows)
+        values = {name: column.rearranged(keep) for name, column in zip(numeric, cells.numbers, strict=True)}
         labels = {name: column[kept] for name, column in zip(grouping, cells.labels, strict=True)}
         model, x = _with_levels(template, indexed, values, labels)
         errors = _errors(values[sigma], source.names[places[sigma]], rows) if weights else _kept(sigma, kept)
@@ -122,7 +128,7 @@ def read_regression(
         )
         levels.refuse_short_levels(problem)
         inputs = [problem.x.rearranged(itemgetter((..., k))) for k in range(len(template.inputs))]
-        responses = (Numbers(values[name], name) for name in left.names)
+        responses = (values[name] for name in left.names)
         summaries.refuse_unlabelled_total(inputs, responses, int(rows[-1]))
     problem.skipped_rows = tuple(cells.rows[~kept].tolist())
     alike = (note for name, column in labels.items() for note in levels.remarks(name, column.tolist()))
@@ -146,6 +152,12 @@ def split_outside_names(text: str, separator: str) -> list[str]:
     hidden = re.sub("`[^`]*`", lambda name: "`" * len(name[0]), text)
     cuts = [-1, *(k for k, character in enumerate(hidden) if character == separator), len(text)]
     return [text[start + 1 : end].strip() for start, end in pairwise(cuts)]
+
+
+def _column_names(given: Sequence[str] | str | None) -> tuple[str, ...] | None:
+    if isinstance(given, str):
+        return tuple(map(levels.unquoted, split_outside_names(given, ",")))
+    return None if given is None else tuple(map(str, given))
 
 
 def _sides(formula: object) -> list[str]:
@@ -191,13 +203,13 @@ def _complete_rows(cells: Cells, headers: Sequence[str]) -> NDArray[np.bool_]:
 
 
 def _with_levels(
-    template: Model, indexed: dict[str, str], values: dict[str, Array], labels: dict[str, Array]
+    template: Model, indexed: dict[str, str], values: dict[str, Numbers], labels: dict[str, Array]
 ) -> tuple[Model, Numbers]:
     """The model, and its inputs."""
     coded = {column: levels.coded(labels[column].tolist()) for column in dict.fromkeys(indexed.values())}
-    columns = [*(values[name] for name in template.inputs), *(codes for _, codes in coded.values())]
+    columns = [*(values[name] for name in template.inputs), *(Numbers(codes) for _, codes in coded.values())]
     rows = len(next(iter(values.values())))
-    x = Numbers(side_by_side(columns) if columns else np.zeros((rows, 0)), "x")
+    x = Numbers.side_by_side(columns, "x") if columns else Numbers(np.zeros((rows, 0)), "x")
     if not indexed:
         return template, x
     return GroupedModel(template, indexed, {column: names for column, (names, _) in coded.items()}), x
@@ -213,21 +225,20 @@ def _kept(sigma: object, kept: NDArray[np.bool_]) -> object:
     return given[kept]
 
 
-def _response(left: Formula, cells: dict[str, Array], rows: NDArray[np.int64]) -> Numbers:
-    columns = {name: Numbers(cells[name], name) for name in left.names}
+def _response(left: Formula, cells: dict[str, Numbers], rows: NDArray[np.int64]) -> Numbers:
+    columns = {name: cells[name] for name in left.names}
     if left.tree.is_Symbol and not left.guards:
         return columns[left.tree.name]
     response = Numbers.computed(left, columns)
     for k in np.flatnonzero(~np.isfinite(response.converted(FLOAT64))):
-        found = ", ".join(f"column {quoted(name)} is {quoted(cells[name][k])}" for name in columns)
+        found = ", ".join(f"column {quoted(name)} is {quoted(cells[name].as_given(k))}" for name in columns)
         raise InputError(f"row {rows[k]}: the left side is undefined or overflows where {found}")
     return response
 
 
-def _errors(cells: Array, name: str, rows: NDArray[np.int64]) -> Numbers:
-    sigma = Numbers(cells, name)
+def _errors(sigma: Numbers, name: str, rows: NDArray[np.int64]) -> Numbers:
     for k in np.flatnonzero(sigma.floats <= 0):
         raise InputError(
-            f"row {rows[k]}, column {quoted(name)}: sigma must be positive; got {quoted(cells[k])}"
+            f"row {rows[k]}, column {quoted(name)}: sigma must be positive; got {quoted(sigma.as_given(k))}"
         )
     return sigma

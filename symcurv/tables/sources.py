@@ -1,55 +1,39 @@
-"""Where columns come from: a text file, or a frame or mapping. Both give cells, and say which are missing."""
+"""What a source of columns gives: cells, and which are missing. A frame or a mapping is the plainest
+source."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from symcurv.arithmetic import Numbers
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.models.groups import level_text
 from symcurv.tables import levels
-from symcurv.tables.cells import Column, is_missing, is_number, read_numbers
-from symcurv.tables.columns import read_columns
-from symcurv.tables.layout import Table, find_table, read_lines
-
-_SAMPLE_ROWS = 20
+from symcurv.tables.cells import Column, is_missing, read_numbers
+from symcurv.tables.dates import is_value, read_dates
+from symcurv.tables.layout import SAMPLE_ROWS
 
 
 class Cells(NamedTuple):
     """Columns in the order in which they were asked for."""
 
-    numbers: list[NDArray[Any]]
+    numbers: list[Numbers]
     labels: list[NDArray[np.object_]]
     is_missing: NDArray[np.bool_]  # (columns, rows), the numbers first
     rows: NDArray[np.int64]
     notes: list[str]
 
 
-class TextFile:
-    """Its rows are its lines, counted from 1."""
+class Source(Protocol):
+    names: tuple[str, ...]
+    header: str  # what messages call the place of the names
 
-    def __init__(self, lines: list[str], responses: Sequence[str], others: Sequence[str]) -> None:
-        self._table: Table = find_table(lines, responses, others)
-        self.names, self.header = self._table.names, self._table.header
+    def holds_text(self, place: int) -> bool: ...
 
-    def holds_text(self, place: int) -> bool:
-        return _are_text([row[place] for row in self._table.sample if self._table.fits(row)])
-
-    def read(self, numeric: Sequence[int], labelled: Sequence[int], decimal: str | None) -> Cells:
-        table = self._table
-        columns, notes = read_columns(table, numeric, labelled)
-        rows = np.array(columns[0].rows, dtype=np.int64)
-        if not len(rows):
-            raise InputError("there are no rows of data below the header")
-        numbers = np.array(read_numbers(columns[: len(numeric)], decimal, table.separator), dtype=object)
-        labels = [np.array([*map(str.strip, column.cells)], object) for column in columns[len(numeric) :]]
-        if any(map(str.strip, table.lines[: table.header_row - 1])):
-            notes.insert(0, f"The header is row {table.header_row}; the text above it was passed over.")
-        return Cells([*numbers], labels, np.vstack([numbers == "", *map(_unlabelled, labels)]), rows, notes)
+    def read(self, numeric: Sequence[int], labelled: Sequence[int], decimal: str | None) -> Cells: ...
 
 
 class Frame:
@@ -66,7 +50,7 @@ class Frame:
         self.names = tuple(map(str, self._keys))
 
     def holds_text(self, place: int) -> bool:
-        return _are_text([*map(str, self._column(place)[:_SAMPLE_ROWS])])
+        return are_text([*map(str, self._column(place)[:SAMPLE_ROWS])])
 
     def _column(self, place: int) -> NDArray[Any]:
         given = self._data[self._keys[place]]
@@ -86,21 +70,21 @@ class Frame:
             raise InputError(f"the columns differ in length: {lengths}")
         if not (count := len(columns[numeric[0]])):
             raise InputError("the table has no rows")
-        numbers, gaps = zip(
-            *(_measurements(self.names[k], columns[k], decimal) for k in numeric), strict=True
-        )
+        elapsed, notes = read_dates([_as_dates(self.names[k], columns[k]) for k in numeric])
+        for k in numeric:
+            columns[k] = np.array(elapsed[self.names[k]], object) if self.names[k] in elapsed else columns[k]
+        values, gaps = zip(*(_measurements(self.names[k], columns[k], decimal) for k in numeric), strict=True)
+        numbers = [Numbers(column, self.names[k]) for k, column in zip(numeric, values, strict=True)]
         labels = [
             np.array(["" if v is None else level_text(v) for v in columns[k]], object) for k in labelled
         ]
-        return Cells([*numbers], labels, np.vstack([*gaps, *map(_unlabelled, labels)]), np.arange(count), [])
+        return Cells(numbers, labels, np.vstack([*gaps, *map(unlabelled, labels)]), np.arange(count), notes)
 
 
-Source = TextFile | Frame
-
-
-def lines_of(data: object) -> list[str] | None:
-    """A file's lines, if the data are a path."""
-    return read_lines(Path(data)) if isinstance(data, str | PathLike) else None
+def _as_dates(name: str, column: NDArray[Any]) -> Column:
+    """The column as text, or with no cells if it cannot hold dates."""
+    texts = ["" if value is None else str(value) for value in column] if column.dtype.kind in "MUTO" else []
+    return Column(name, ["" if text == "NaT" else text for text in texts], range(len(texts)))
 
 
 def _measurements(name: str, column: NDArray[Any], decimal: str | None) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -118,10 +102,10 @@ def _measurements(name: str, column: NDArray[Any], decimal: str | None) -> tuple
     return column, np.isnan(column)
 
 
-def _unlabelled(labels: NDArray[np.object_]) -> NDArray[np.bool_]:
+def unlabelled(labels: NDArray[np.object_]) -> NDArray[np.bool_]:
     return np.array([label in levels.MISSING for label in labels])
 
 
-def _are_text(cells: list[str]) -> bool:
+def are_text(cells: list[str]) -> bool:
     cells = [cell for cell in cells if not is_missing(cell)]
-    return bool(cells) and not any(map(is_number, cells))
+    return bool(cells) and not any(map(is_value, cells))

@@ -79,7 +79,7 @@ def test_levels_stay_text(read):
         ("y ~ a*x", {"x": [], "y": []}, "no rows"),
         ("y ~ a*x", {"x": [1, 2, "2024-03-01", 4, 5]}, "row 2, column 'x'"),
         ("y ~ a*x", {"x": np.array([1, 2, np.inf, 4, 5])}, "row 2, column 'x'"),
-        ("y ~ a*x", {"x": pd.date_range("2024-01-01", periods=5)}, "not dates"),
+        ("y ~ a*x", {"x": pd.timedelta_range("1s", periods=5)}, "not dates"),
         ("y ~ a*x", {"x": [None] * 5}, "every row has a missing value"),
         ("z ~ a*x", {}, "no column 'z': the table names"),
         ("y ~ a[h]*x", {}, "no column 'h'"),

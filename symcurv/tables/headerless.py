@@ -1,0 +1,94 @@
+"""A table whose columns the user names by their places, or that has no header at all.
+
+Only the numbers show where it begins. For each separator, the commonest pattern of numbers and text among the
+early lines is taken for the data's. The separator that makes the most of those lines numbers is the file's.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from symcurv.errors import InputError, quoted
+from symcurv.tables.cells import is_missing
+from symcurv.tables.dates import is_value
+from symcurv.tables.layout import HEADER_LINES, SAMPLE_ROWS, Table, cells_of, folded, no_column
+from symcurv.tables.lines import Lines
+from symcurv.wording import counted
+
+Pattern = tuple[bool, ...]  # which cells of a row are numbers
+
+
+class _Reading(NamedTuple):
+    weight: float
+    pattern: Pattern
+    separator: str
+    rows: list[list[str]]
+
+
+def without_header(
+    lines: Lines, separators: Sequence[str], names: Sequence[str] | None, response: str
+) -> Table:
+    """With no names, two columns of numbers are x and y."""
+    early = [line[: 2**16] for line in islice(lines.each(), HEADER_LINES + SAMPLE_ROWS)]
+    readings = (_reading(early, separator) for separator in separators)
+    _, pattern, separator, rows = max(readings, key=lambda reading: reading.weight)
+    if not pattern:
+        raise _no_table(lines, response)
+    first = next(k for k, cells in enumerate(rows) if _is_like(cells, pattern))
+    table = Table(lines, separator, first, ("",) * len(pattern), rows[first:][:SAMPLE_ROWS], has_header=False)
+    if names is not None:
+        if len(names) > len(pattern):
+            raise InputError(
+                f"--columns has {len(names)} names, but row {first + 1} has {counted(len(pattern), 'cell')}"
+            )
+        return replace(table, names=(*names, *table.names[len(names) :]))
+    for row in [k for k in range(first) if any(rows[k])][-1:]:
+        if len(rows[row]) == len(pattern) > 1 and not any(map(is_value, rows[row])):
+            raise no_column(f"row {row + 1}", rows[row], response)
+    if sum(pattern) != 2 or folded(response) not in ("x", "y"):
+        raise InputError(
+            f"no header names a column {quoted(response)}. From row {first + 1} the file has "
+            f"{counted(len(pattern), 'column')}: name them in order, as in --columns t,signal"
+        )
+    letters = iter("xy")
+    return replace(table, names=tuple(next(letters) if is_numeric else "" for is_numeric in pattern))
+
+
+def _reading(early: list[str], separator: str) -> _Reading:
+    rows = [_trimmed(cells_of(line, separator)) for line in early]
+    patterns = Counter(pattern for cells in rows if any(pattern := tuple(map(is_value, cells))))
+    # A line that is not split at all may be one number, or several: 1,5.
+    weights = {p: count * (sum(p) / len(p) if p[1:] else 0.1) ** 2 for p, count in patterns.items()}
+    pattern = max(weights, key=weights.__getitem__, default=())
+    return _Reading(weights.get(pattern, 0), pattern, separator, rows)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_like(cells: list[str], pattern: Pattern) -> bool:
+    """It has a number, and no text where the data have numbers. An empty last cell has been trimmed."""
+    pairs = [
+        (cell, is_numeric) for cell, is_numeric in zip(cells, pattern, strict=False) if not is_missing(cell)
+    ]
+    numbers = [is_value(cell) for cell, is_numeric in pairs if is_numeric]
+    is_whole = min(2, len(pattern)) <= len(cells) and not any(map(is_value, cells[len(pattern) :]))
+    return is_whole and bool(numbers) and all(numbers)
+
+
+def _no_table(lines: Lines, response: str) -> InputError:
+    if not any(map(str.strip, lines.each())):
+        return InputError("the file is empty")
+    if "\0" in lines.text(1):
+        return InputError(
+            "this is not a text file in UTF-8. Save it as such, or give its --encoding, such as utf-16-le"
+        )
+    return InputError(
+        f"no header names a column {quoted(response)}, and there are no rows of numbers in the first "
+        f"{HEADER_LINES} lines"
+    )

@@ -1,0 +1,142 @@
+"""A file as a source of columns. Its rows are its lines, or its sheet's rows, counted from 1."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symcurv.arithmetic import Array, Numbers
+from symcurv.errors import InputError
+from symcurv.files import name_of, read_bytes
+from symcurv.tables.cells import has_decimal_points, read_numbers
+from symcurv.tables.columns import read_columns
+from symcurv.tables.dates import holds_dates, read_dates
+from symcurv.tables.headerless import without_header
+from symcurv.tables.layout import SEPARATORS, Table, find_table, listed
+from symcurv.tables.lines import Lines, decoded
+from symcurv.tables.sources import Cells, are_text, unlabelled
+from symcurv.tables.workbook import is_workbook, read_sheet
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes | str
+
+
+class Reading(NamedTuple):
+    """What the user says about a file."""
+
+    columns: tuple[str, ...] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+def opened(data: Any) -> File | None:
+    """None unless the data are a path or an open file."""
+    source = Path(data) if isinstance(data, str | PathLike) else data
+    is_file = isinstance(source, Path) or callable(getattr(source, "readline", None))
+    return File(name_of(source), read_bytes(source)) if is_file else None
+
+
+class TextFile:
+    def __init__(
+        self, content: bytes | str, reading: Reading, responses: Sequence[str], others: Sequence[str]
+    ) -> None:
+        self._notes: list[str] = []
+        if isinstance(content, bytes) and is_workbook(content):
+            (text, self._notes), separators = read_sheet(content, reading.sheet), [","]
+        elif reading.sheet is not None:
+            raise InputError("--sheet is for an .xlsx workbook, and this is not one")
+        else:
+            text = content if isinstance(content, str) else decoded(content, reading.encoding)
+            separators = [*SEPARATORS]
+        with self._noting():
+            self._table = table = _table(Lines(text), separators, reading.columns, responses, others)
+        filled = {k for cells in table.sample for k, cell in enumerate(cells) if cell.strip()}
+        self.names = tuple(name or f"column{k + 1}" * (k in filled) for k, name in enumerate(table.names))
+        self.header = table.header
+        self._notes += _placing(table, is_named=reading.columns is not None)
+
+    @contextmanager
+    def _noting(self) -> Iterator[None]:
+        """The table may be on another sheet."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(". ".join([str(error), *self._notes]).removesuffix(".")) from None
+
+    def holds_text(self, place: int) -> bool:
+        return are_text(
+            [row[place] for row in self._table.sample if place < len(row) and self._table.fits(row)]
+        )
+
+    def read(
+        self, numeric: Sequence[int], labelled: Sequence[int], decimal: str | None, in_bulk: bool = True
+    ) -> Cells:
+        columns, runs, notes = read_columns(self._table, self.names, numeric, labelled, in_bulk)
+        rows, measured = np.array(columns[0].rows, dtype=np.int64), columns[: len(numeric)]
+        if not len(rows):
+            raise InputError("there are no rows of data below the header")
+        plain, separator = [column for column in measured if not holds_dates(column)], self._table.separator
+        in_full = cache(partial(self.read, numeric, labelled, decimal, in_bulk=False))
+        if runs and not (len(plain) == len(measured) and has_decimal_points(plain, decimal, separator)):
+            return in_full()
+        values, date_notes = read_dates(measured)
+        literals = iter(read_numbers(plain, decimal, separator))
+        table = np.array([values.get(column.name) or next(literals) for column in measured], object)
+        labels = [np.array([*map(str.strip, column.cells)], object) for column in columns[len(numeric) :]]
+        notes, gaps = [*self._notes, *notes, *date_notes], np.vstack([table == "", *map(unlabelled, labels)])
+        if not runs:
+            numbers = [Numbers(cells, column.name) for cells, column in zip(table, measured, strict=True)]
+            return Cells(numbers, labels, gaps, rows, notes)
+        rows, floats = _with_runs(rows, np.where(gaps, np.nan, table).astype(float), runs)
+        exact = (partial(lambda k: in_full().numbers[k], k) for k in range(len(numeric)))
+        numbers = [*map(Numbers.deferred, floats, exact, (column.name for column in measured))]
+        return Cells(numbers, labels, np.isnan(floats), rows, notes)
+
+
+def _table(
+    lines: Lines,
+    separators: Sequence[str],
+    names: Sequence[str] | None,
+    responses: Sequence[str],
+    others: Sequence[str],
+) -> Table:
+    """A title can name the response too, so a header with no numbers below it is the last resort."""
+    headed, has_numbers = (None, False) if names else find_table(lines, separators, responses, others)
+    try:
+        return headed if headed and has_numbers else without_header(lines, separators, names, responses[0])
+    except InputError:
+        if headed is None:
+            raise
+        return headed
+
+
+def _placing(table: Table, is_named: bool) -> list[str]:
+    """Notes on where the table was found."""
+    has_title = bool(table.lines.text(1, table.header_row - table.has_header).strip())
+    start = (
+        f"The header is row {table.header_row}"
+        if table.has_header
+        else f"The data begin in row {table.header_row + 1}"
+    )
+    notes = [f"{start}; the text above it was passed over."] * has_title
+    if not (table.has_header or is_named):
+        notes.append(
+            f"With no header, the columns of numbers are taken as {listed(['x', 'y'])}. --columns names them."
+        )
+    return notes
+
+
+def _with_runs(rows: Array, floats: Array, runs: dict[int, Array]) -> tuple[Array, Array]:
+    """The rows and the floats (places, rows), with each run put in its place."""
+    cuts = rows.searchsorted([*runs])
+    numbers, parts = np.split(rows, cuts), np.split(floats, cuts, axis=1)
+    for k, (first, run) in enumerate(runs.items()):
+        numbers.insert(2 * k + 1, np.arange(first, first + len(run)))
+        parts.insert(2 * k + 1, run.T)
+    return np.concatenate(numbers), np.ascontiguousarray(np.concatenate(parts, axis=1))

@@ -1,0 +1,144 @@
+"""Files with no header, or with more than the table in them."""
+
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import symcurv as sc
+
+ROWS = "1,2.5\n2,-4\n3,6.25\n"
+CLEAN = "x,y\n" + ROWS
+PASSED_OVER = {
+    "no header": (ROWS, "taken as 'x', 'y'"),
+    "no header, decimal commas": ("1;2,5\n2;-4\n3;6,25\n", "taken as"),
+    "no header, spaces and decimal commas": ("1,0 2,5\n2,0 -4\n3,0 6,25\n", "taken as"),
+    "no header, aligned": ("   1    2.5\n   2   -4\n   3    6.25", "taken as"),
+    "no header, labels": ("a,1,2.5\nb,2,-4\nc,3,6.25\n", "taken as"),
+    "no header, trailing separators": (ROWS.replace("\n", ",\n"), "taken as"),
+    "settings": ("Gain,2\nLamp,3\nSlit,4\nScans,5\nXYDATA\n" + ROWS, "begin in row 6"),
+    "a title that names y": ("y against x\n\n" + ROWS, "begin in row 3"),
+    "a title with an open quote": ('"Run 7\n' + ROWS, "begin in row 2"),
+    "markers": (
+        "Lamp run\n>>>>>Start<<<<<\n" + ROWS + ">>>>>End<<<<<\n",
+        "ends at row 5; passed over row 6.",
+    ),
+    "a marker below the header": ("x,y\n-----\n" + ROWS, "row 2 as a marker"),
+    "a footer": (CLEAN + "\nExported by A, B and C\nChecksum,77\n", "row 6 and all below"),
+    "a footer in the second column": (CLEAN + ",END\n", "passed over row 5."),
+    "settings below": (CLEAN + "Gain,2\nLamp,3\n", "row 5 and all below"),
+    "a footer with an open quote": (CLEAN + 'END\n"see notes\n', "row 5 and all below"),
+    "a footer below a total": (CLEAN + "Total,4.75\nEND\n", "row 5 as a summary"),
+    "a second table": (CLEAN + "\nf,z\n7,8\n", "row 6 and all below"),
+    "a second table with a title": (CLEAN + "Impedance\nf,z\nHz,ohm\n7,8\n", "row 5 and all below"),
+    "a wider second table": (CLEAN + "f,z,w\n7,8,9\n", "row 5 and all below"),
+    "a first table": ("f,z\n7,8\n\n" + CLEAN, "header is row 4"),
+    "labelled rows and a footer": ("s,x,y\na,1,2.5\nb,2,-4\nc,3,6.25\nEnd of run\n", "passed over row 5."),
+}
+
+
+def exact(problem):
+    return problem.x.exact.tolist(), problem.y.exact.tolist()
+
+
+@pytest.mark.parametrize(("content", "note"), PASSED_OVER.values(), ids=PASSED_OVER)
+def test_the_table_is_found_and_the_rest_gets_a_note(read, content, note):
+    data = read(content)
+    assert exact(data.problem) == exact(read(CLEAN).problem) and note in " ".join(data.notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("x,y\n1,2\ndoor opened\n3,4\n", "row 3"),
+        ("x,y\n1,2\n\npause\n\n3,4\n", "row 4"),
+        ("x y\n1 2\ndoor opened\n3 4\n", "row 3"),
+        ("x,y\n1,2\nERR,ERR\nERR,ERR\n3,4\n", "row 3"),
+        (CLEAN + "4\n", "row 5.*ends early"),
+        (CLEAN + "4;5\n", "row 5"),
+        (CLEAN + "4,ERROR\n", "row 5, column 'y'"),
+        ("s,x,y\na,1,2\nb,2,3\nc,4\n", "row 4.*ends early"),
+        ("s,x,y\na,1,2\nb,2,3\nc,ERR,4\n", "row 4, column 'x'"),
+        ("1,2\n2,3\n3,4.O\n4,5\n5,6\n6,7\n", "row 3, column 'y'"),
+        ("t,v\n" + ROWS, "row 1 names 't', 'v'.*--columns"),
+        (CLEAN + "Run 2\nx,y\n4,5\n", "row 6 repeats the header"),
+    ],
+)
+def test_a_damaged_row_is_not_taken_for_the_end(read, content, cause):
+    with pytest.raises(sc.InputError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        (ROWS, "x,y"),
+        ("time,signal\n" + ROWS, ["x", "y"]),
+        ("y,x\n" + ROWS, "x, y"),
+        ("2.5,9,1,8\n-4,9,2,8\n6.25,9,3,8\n", "y,,x"),
+        ("1,,2.5\n2,9,-4\n3,9,6.25\n", "x,`a,b`,y"),
+        ('"x" "y"\n"1" 1 2.5\n"2" 2 -4\n"3" 3 6.25\n', ",x,y"),
+    ],
+)
+def test_columns_are_named_by_their_places(read, content, columns):
+    assert exact(read(content, columns=columns).problem) == exact(read(CLEAN).problem)
+
+
+def test_too_many_names_are_refused(read):
+    with pytest.raises(sc.InputError, match="3 names, but row 1 has 2 cells"):
+        read(ROWS, columns="x,y,z")
+
+
+def test_an_unnamed_column_is_listed_and_has_a_name(read):
+    assert exact(read(",y\n" + ROWS, "y ~ a*column1").problem) == exact(read(CLEAN).problem)
+    assert read(",x,y\n7,1,2\n").unused == ("column1",)
+    with pytest.raises(sc.InputError, match=r"'column1', 'y'.*--columns"):
+        read(",y\n" + ROWS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252", "utf-8", "utf-8-sig"])
+def test_an_encoding_is_passed_on(read, encoding):
+    content = ("µ,y\n" + ROWS).encode("utf-8-sig" if encoding == "utf-8" else encoding)
+    assert exact(read(content, "y ~ a*`µ`", encoding=encoding).problem) == exact(read(CLEAN).problem)
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "zip", 8, "a\0"])
+def test_an_unknown_encoding_is_refused(read, encoding):
+    with pytest.raises(sc.InputError, match="encoding"):
+        read(CLEAN, encoding=encoding)
+
+
+@pytest.mark.parametrize("stream", [io.StringIO(CLEAN), io.BytesIO(CLEAN.encode())])
+def test_an_open_file_is_read(stream):
+    assert sc.Problem.from_formula("y ~ a*x", stream).y.floats.tolist() == [2.5, -4, 6.25]
+
+
+def test_the_command_reads_standard_input():
+    command = [sys.executable, "-m", "symcurv", "fit", "-", "y ~ a*x", "--json", "--no-certify"]
+    assert (
+        b'"rows": 3' in subprocess.run(command, input=ROWS.encode(), capture_output=True, check=True).stdout
+    )
+
+
+@pytest.mark.skipif("SYMCURV_DATA" not in os.environ, reason="SYMCURV_DATA is unset")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in ("total-row.csv", "headerless.xy", "markers.txt", "footer.txt")),
+        *((name, {}) for name in ("sheet.xlsx", "two-tables.txt")),
+        ("unnamed-first.csv", {"columns": "x,y"}),
+        ("latin1.txt", {"encoding": "latin-1"}),
+        ("utf16.csv", {"encoding": "utf-16"}),
+    ],
+)
+def test_a_peak_is_found_in_each_shape_of_file(name, options):
+    formula, path = "y ~ a*exp(-(x - m)^2/(2*s^2)) + c", Path(os.environ["SYMCURV_DATA"], "files", name)
+    problem = sc.Problem.from_formula(formula, path, **options)
+    assert problem.rows == 21
+    assert sc.fit(problem).values == pytest.approx({"a": 100, "m": 5.2, "s": 1.1, "c": 4}, rel=1e-4)
+    if "encoding" in options:
+        with pytest.raises(sc.InputError, match="--encoding"):
+            sc.Problem.from_formula(formula, path)

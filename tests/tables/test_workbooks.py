@@ -1,0 +1,93 @@
+"""A sheet reads as its CSV would, and a workbook that is far larger inside is refused."""
+
+import io
+from datetime import datetime
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+from openpyxl import Workbook
+
+import symcurv as sc
+
+TABLE = [["x", "y"], [1, 2.5], [2, -4], [3, 1.234]]
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def workbook(**sheets):
+    book, content = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def edited(old, new, part=SHEET):
+    original, content = ZipFile(io.BytesIO(workbook(Data=TABLE))), io.BytesIO()
+    with ZipFile(content, "w", ZIP_DEFLATED) as copy:
+        for name in original.namelist():
+            text = original.read(name).decode()
+            assert name != part or old in text
+            copy.writestr(name, text.replace(old, new, 1) if name == part else text)
+    return content.getvalue()
+
+
+def test_rows_are_the_sheet_s_own(read):
+    rows = [
+        ["Run 7,\nmorning"],
+        [],
+        [None, "x", "y", "note"],
+        [None, 1, 2.5],
+        [None, 900, None],
+        [None, 3, "4", "a"],
+    ]
+    data = read(workbook(Data=[*rows, [None, "Total", 6.5], [], ["Signed"]]))
+    assert (data.rows.tolist(), data.skipped, data.problem.y.texts()) == ([4, 6], (5,), ["2.5", "4"])
+
+
+def test_a_sheet_is_chosen_and_the_others_are_named(read):
+    content = workbook(About=[["Nothing here"]], Data=TABLE)
+    assert read(content, sheet="Data").problem.y.texts() == ["2.5", "-4", "1.234"]
+    assert "and not 'More'" in read(workbook(Data=TABLE, More=TABLE)).notes[0]
+    for options, cause in (
+        ({}, "'About', and not 'Data'. --sheet"),
+        ({"sheet": "data"}, "has 'About', 'Data'"),
+    ):
+        with pytest.raises(sc.InputError, match=cause):
+            read(content, **options)
+
+
+def test_dates_are_days(read):
+    content = workbook(Data=[["x", "y"], [datetime(2024, 1, 1), 1], [datetime(2024, 1, 2, 12), 2]])
+    assert read(content).problem.x.floats.ravel().tolist() == [0, 1.5]
+
+
+def test_wrong_dimensions_lose_no_row(read):
+    assert read(edited('ref="A1:B4"', 'ref="A1:B2"')).problem.rows == 3
+
+
+WIDE_ROWS = "".join(f'<row r="{k}"><c r="XFD{k}"><v>1</v></c></row>' for k in range(5, 3000))
+ENTITIES = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa">]><worksheet'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("</sheetData>", " " * 2**23 + "</sheetData>", "unpacks to more than 4 MiB"),
+        ("</sheetData>", WIDE_ROWS + "</sheetData>", "unpacks to more than 4 MiB"),
+        ("</sheetData>", '<row r="999999999999"/></sheetData>', "not a sound"),
+        ("<worksheet", ENTITIES, "not a sound"),
+        ("</sheetData>", "", "not a sound"),
+    ],
+    ids=["padding", "empty cells", "empty rows", "entities", "broken"],
+)
+def test_a_workbook_past_the_limits_is_refused(read, old, new, cause):
+    with pytest.raises(sc.InputError, match=cause):
+        read(edited(old, new))
+
+
+def test_a_sheet_is_only_for_a_workbook(read):
+    with pytest.raises(sc.InputError, match="not one"):
+        read("x,y\n1,2\n", sheet="Data")
