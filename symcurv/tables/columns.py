@@ -160,7 +160,7 @@ class _Reader:
             self._labels, len(self.rows) + sum(map(len, self.runs.values()))
         )
         end = len(self.rows)
-        while labels and end and (end - 1 in labels or summaries.names_statistic(self._cells_of(end - 1))):
+        while labels and end and (end - 1 in labels or self._is_no_measurement(end - 1)):
             end -= 1
         if not end or max(labels, default=-1) < end:
             end = len(self.rows)
@@ -173,8 +173,9 @@ class _Reader:
             del column[end:]
         return dropped
 
-    def _cells_of(self, index: int) -> list[str]:
-        return next(self._table.records(self.rows[index]))[1]
+    def _is_no_measurement(self, index: int) -> bool:
+        cells = next(self._table.records(self.rows[index]))[1]
+        return summaries.names_statistic(cells) or all(is_missing(cells[k]) for k in self._places)
 
 
 def _fewest_cells(table: Table, places: Sequence[int]) -> int:
