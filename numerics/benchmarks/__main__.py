@@ -18,6 +18,7 @@ SECTIONS = [
     "networks",
     "descent",
     "rigour",
+    "certifying",
     "scale",
     "commands",
 ]

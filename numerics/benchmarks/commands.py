@@ -56,6 +56,7 @@ def rows() -> Iterator[Row]:
             rounds=2,
         )
         yield versus("`symcurv fit --no-certify`, 1,000,000 rows, no start", ours, peer, theirs)
+        yield within("the same, certified", timed(partial(symcurv, "fit", large, FORMULA))[0], 10)
         ours, theirs = race(
             partial(read_regression, large, FORMULA),
             partial(np.loadtxt, large, delimiter=",", skiprows=1),

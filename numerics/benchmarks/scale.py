@@ -24,7 +24,7 @@ def rows() -> Iterator[Row]:
     yield from _many_weights()
 
 
-def _noisy(formula: str, count: int) -> sc.Problem:
+def noisy(formula: str, count: int) -> sc.Problem:
     rng, model = np.random.default_rng(0), sc.Model(formula)
     x = rng.uniform(0, 5, count)
     return sc.Problem(model, x, model(x, FORMULAS[formula][0]) + 0.1 * rng.normal(size=count))
@@ -40,7 +40,7 @@ def _peak_mib(work: Callable[[], object]) -> float:
 
 def _many_rows() -> Iterator[Row]:
     for formula, (_, start) in FORMULAS.items():
-        problem, point = _noisy(formula, 1_000_000), np.array(start, float)
+        problem, point = noisy(formula, 1_000_000), np.array(start, float)
         peer = cases.Peer.of_formula(problem)
         ours, *theirs = race(
             partial(sc.fit, problem, point),
@@ -52,7 +52,7 @@ def _many_rows() -> Iterator[Row]:
         )
     formula = next(iter(FORMULAS))
     small, large = (
-        partial(_noisy(formula, count).hessian, FORMULAS[formula][0]) for count in (100_000, 1_000_000)
+        partial(noisy(formula, count).hessian, FORMULAS[formula][0]) for count in (100_000, 1_000_000)
     )
     fewer, more = race(small, large)
     yield versus("Hessian, 1,000,000 rows", more, "ten times 100,000 rows", 10 * fewer)
@@ -60,7 +60,7 @@ def _many_rows() -> Iterator[Row]:
     yield Row("its working memory", peaks[0], "on 100,000 rows", peaks[1])
 
 
-def _decays(groups: int) -> sc.Problem:
+def decays(groups: int) -> sc.Problem:
     rng, x, g = np.random.default_rng(0), np.tile(np.linspace(0, 5, 20), groups), np.arange(groups).repeat(20)
     a, k = rng.uniform(1, 5, groups), rng.uniform(0.5, 2, groups)
     y = a[g] * np.exp(-k[g] * x) + 1 + 0.05 * rng.normal(size=len(x))
@@ -72,7 +72,7 @@ def _errors_of(problem: sc.Problem) -> object:
 
 
 def _many_groups() -> Iterator[Row]:
-    one, *others = race(*(partial(_errors_of, _decays(groups)) for groups in (1, 20, 200)))
+    one, *others = race(*(partial(_errors_of, decays(groups)) for groups in (1, 20, 200)))
     yield Row(f"fit `{GROUPED}` with no start, and its errors: 1 group of 20 rows", duration(one))
     for groups, seconds in zip((20, 200), others, strict=True):
         yield versus(f"the same, {groups} groups", seconds, f"{groups} times one group", groups * one, 1)

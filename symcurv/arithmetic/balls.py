@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from flint import arb, arb_mat
+from sympy import Rational
 
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, refuse_undefined
 from symcurv.expressions.enclosures import ON_BALLS, enclosure, rational_ball
@@ -33,6 +34,8 @@ class Balls(ScalarArithmetic):
             return value
         if type(value) is int:
             return arb(value)
+        if isinstance(value, Rational) and WorkingPrecision.is_held_at(self.bits):
+            return rational_ball(value.p, value.q)
         text = float.__repr__(value) if isinstance(value, float) else value
         if (
             isinstance(text, str)

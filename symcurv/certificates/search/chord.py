@@ -24,6 +24,7 @@ from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.intervals import Interval
 
 ROOM = 2  # times the bound on the step that the box should be wide
+GUARD_PLACES = 20  # the inverse's error carries the rounding of a small parameter into a large one
 SLOWEST = 1000  # the least factor by which a step must shrink
 PLACES_PER_PARAMETER = (
     10  # about what a gradient gains. Past this, a few Hessians cost less than many gradients
@@ -37,6 +38,8 @@ def refine_in_floats(
     require(effort.places <= PLACES_PER_PARAMETER * (near.size + 4), "too many digits for float64 to help")
     point, hessian, inverse, step = _newton(near, cut, effort)
     radius = max(rounded(ROOM * near.size * arb(step.mag.max()), 2), effort.radius)
+    balls = Balls(effort.bits)
+    require(not near.excludes(near.offsets(point, balls) + step.rad.max() * arb(0, 2)), LEFT)
     if radius > effort.widest:
         point, radius = _chord(near, cut, effort, point, inverse), effort.radius
     return point, radius, hessian
@@ -72,14 +75,15 @@ def _chord(near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector
     """It stops at a point whose gradient it has taken, which the verifier then need not take again."""
     balls = Balls(effort.bits)
     width, previous = balls.number(effort.radius) / near.size, arb.pos_inf()
+    scales = balancing(inverse)[0] ** -1.0
     while True:
         effort.report("refining the gradient in balls")
         gradient = midpoints(fold(near.gradient(point, balls), cut))
         unit = max(max(abs(gradient)), width.mid())  # the gradient may be far below float64's range
         step = np.array([unit * entry for entry in (inverse @ (gradient / unit).astype(float)).tolist()])
-        length = max(abs(step))
-        if length < width / ROOM:
+        if max(abs(step)) < width / ROOM:
             return point
+        length = max(abs(step) / scales)
         require(length < previous / SLOWEST, SINGULAR)
         point, previous = _moved(near, cut, effort, point, step), length
 
@@ -88,7 +92,7 @@ def _moved(near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector
     found = (balls := Balls(effort.bits)).array(point)
     found[free_coordinates(near.size, cut)] -= step
     require(not near.excludes((found - balls.array(near.theta)) / LEASH), LEFT)
-    return written(near, cut, found, effort.places + 6)
+    return written(near, cut, found, effort.places + GUARD_PLACES)
 
 
 def extreme_directions(hessian: Any) -> tuple[Array | None, Array | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import sympy
 from flint import arb
 
@@ -46,9 +47,16 @@ def nearby_bounds(near: VerdictNeighbourhood, balls: Balls) -> list[tuple[arb, i
         for i, ends in enumerate(near.bounds)
         for side, end in ends.items()
     )
-    gaps = (entry for entry in gaps if not entry[0] > near.outer_widths[entry[1]])
-    shares = ((gap if gap == 0 else (gap / near.half_widths[i]).mid(), i, side) for gap, i, side in gaps)
-    return sorted((share for share in shares if share[0] < 1), reverse=True)
+
+    def share(gap: arb, i: int) -> arb:
+        if gap == 0 or gap > near.outer_widths[i]:
+            return arb(0) if gap == 0 else arb.pos_inf()
+        is_bounded = near.outer_widths[i].is_finite()  # then the width itself is seldom needed
+        is_near = is_bounded and near.within(np.where(np.arange(near.size) == i, gap, arb(0)))[i]
+        return (gap / (near.outer_widths if is_near else near.half_widths)[i]).mid()
+
+    shares = ((share(gap, i), i, side) for gap, i, side in gaps)
+    return sorted((entry for entry in shares if entry[0] < 1), reverse=True)
 
 
 def _on_face(near: VerdictNeighbourhood, point: Vector, held: tuple[int, ...], effort: Effort) -> Proposition:

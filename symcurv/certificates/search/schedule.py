@@ -32,14 +32,14 @@ from symcurv.certificates.search.embeddings import embedded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.simple_points import family_point, simple_point, simple_points
-from symcurv.certificates.verify.balls import identity, rough_solve, sign, solve
+from symcurv.certificates.verify.balls import as_balls, identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
 from symcurv.certificates.verify.floats_first import suits_floats
 from symcurv.certificates.verify.infimum import bound_at_theta
 from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.slope import rising
-from symcurv.certificates.verify.smoothness import stationary_hessian
+from symcurv.certificates.verify.smoothness import TOO_LARGE_FOR_BALLS, stationary_hessian
 from symcurv.certificates.verify.verifier import verify
 from symcurv.errors import InputError
 
@@ -80,6 +80,9 @@ class EvidenceSearch:
         with suppress(Refusal):
             if result := self._run_in_floats():
                 return result
+        if self.near.size > limits.SPECTRUM_SIZE:
+            self.obstacles["Any other kind of point"] = TOO_LARGE_FOR_BALLS
+            return None
         with suppress(Refusal):  # here an InputError is about the problem; later, about our own numbers
             self.near.derivatives(efforts[0].bits)
         finished: set[str] = set()
@@ -210,9 +213,8 @@ class EvidenceSearch:
         rising_ones = uphill[rising(near, uphill, balls, numbers)]
         require(len(rising_ones) > 0, FLAT)
         for chosen in rising_ones[: 1 if near.problem.bounds is None else None]:  # a bound may bar some
-            entries = chosen.balls() if effort.in_floats else chosen
             for digits in (6, effort.places):
-                direction = tuple(rounded(entry, digits) for entry in entries)
+                direction = tuple(rounded(entry, digits) for entry in as_balls(chosen))
                 yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
 
     def _on_family(self, family: Family, effort: Effort) -> Iterator[Proposition]:

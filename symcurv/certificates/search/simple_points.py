@@ -50,7 +50,7 @@ def _looks_stationary(near: VerdictNeighbourhood, point: Vector, balls: Balls) -
 
 def _guesses(near: VerdictNeighbourhood, family: Family | None, balls: Balls) -> Iterator[Vector]:
     theta = balls.array(near.theta)
-    theta = np.where(abs(theta) <= near.half_widths, balls.number(0), theta)
+    theta = np.where(near.within(abs(theta)), balls.number(0), theta)
     for digits in (12, 8, 4):
         yield tuple(rounded(x, digits) for x in theta)
     for most in (10**4, 100):

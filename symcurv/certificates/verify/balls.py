@@ -30,6 +30,11 @@ def _is_finite(number: arb | Interval) -> bool:
     return bool(number.is_finite.all() if isinstance(number, Interval) else number.is_finite())
 
 
+def as_balls(array: Array | Interval) -> Array:
+    balls: Array = array.balls() if isinstance(array, Interval) else array
+    return balls
+
+
 def midpoints(array: Array) -> Array:
     return np.array([ball.mid() for ball in array.flat], dtype=object).reshape(array.shape)
 

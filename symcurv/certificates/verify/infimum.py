@@ -24,10 +24,11 @@ import numpy as np
 from flint import arb
 from sympy import Expr, Symbol
 
-from symcurv.arithmetic import Arithmetic, Array, Balls
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.arithmetic.code import Program
 from symcurv.certificates.evidence import Conclusion, Proposition, Refusal, Vector, Verdict, require
-from symcurv.certificates.verify.balls import around, sign
+from symcurv.certificates.verify.balls import around, as_balls, sign
+from symcurv.certificates.verify.floats_first import floats_first, suits_floats
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.reasons import GLOBAL
@@ -36,10 +37,12 @@ from symcurv.expressions.domains import NONNEGATIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.expressions.trees import Call, call, symbol_finder
 from symcurv.models import Landscape, Objective, Problem
+from symcurv.models.problems import System
 
 NEVER_NEGATIVE = ("squares", "soft_l1", "cauchy", "poisson")
 POSITIVE_FUNCTIONS = ("exp", "cosh", "logistic", "softplus")
 TINY = 1e-12  # of E's scale: residuals of about 1e-6 of the labels' range, which covers labels in float32
+FEW_ROWS = 16
 _LOG = Program([Symbol("u")], [call("log", Symbol("u"))])
 
 
@@ -51,7 +54,8 @@ def has_floor(problem: Landscape) -> bool:
     if not all(has_proved_sign(decay, NONNEGATIVE) for decay in set(problem.decays)):
         return False
     if problem.is_classifier:  # the problem's own test of y is in floats
-        return all(y >= 0 for y in _probabilities(problem, Balls(SCALE_BITS)).flat)
+        tiers = (INTERVALS, Balls(SCALE_BITS)) if suits_floats(problem) else (Balls(SCALE_BITS),)
+        return any((_probabilities(problem, numbers) >= 0).all() for numbers in tiers)
     loss = problem.loss_function
     return loss.name in NEVER_NEGATIVE or _is_never_negative(loss.formula.tree)
 
@@ -89,12 +93,24 @@ def _is_never_negative(tree: Expr) -> bool:
     return holds(tree)
 
 
-def excess(problem: Landscape, where: Vector | Array, balls: Balls) -> arb:
+def excess(near: VerdictNeighbourhood, where: Vector | Array, balls: Balls) -> arb:
     """Encloses E - m on a point or a box. Not finite if there is no m."""
-    return _above_the_floor(problem, balls, where) if has_floor(problem) else arb("nan")
+
+    def enclosed(numbers: Arithmetic) -> arb:
+        if numbers is not INTERVALS:
+            return _above_the_floor(near.problem, numbers, where)
+        gap = _above_the_floor(near.problem, numbers, where).balls().item()
+        require(gap.is_finite() and gap.rad() < max(TINY * _scale(near), gap.mid()) / 100, "it is too wide")
+        return gap
+
+    return floats_first(near.problem, balls, enclosed) if has_floor(near.problem) else arb("nan")
 
 
 def is_at_floor(problem: Landscape, point: Vector, balls: Balls) -> bool:
+    if isinstance(problem, Problem) and not isinstance(problem.model, System) and problem.rows > 2 * FEW_ROWS:
+        few = _above_the_floor(problem.on_rows(np.arange(FEW_ROWS)), balls, point)
+        if sign(few):  # each row must be at its own floor, and most points fail on the first few
+            return False
     return has_floor(problem) and vanishes(lambda numbers: _above_the_floor(problem, numbers, point), balls)
 
 
@@ -117,13 +133,13 @@ def against_the_floor(
         return conclusion
     problem, point = near.problem, proposition.point
     box = around(balls.array(point), balls.number(proposition.radius))
-    if not is_tiny(near, gap := excess(problem, box, balls)):
+    if not is_tiny(near, gap := excess(near, box, balls)):
         return conclusion
     if conclusion.verdict.is_minimum and not sign(gap):
         with suppress(InputError):  # the exact value is too large to write down
             if is_at_floor(problem, point, balls):
                 return replace(conclusion, reason=f"{conclusion.reason} {GLOBAL}", is_global=True)
-    at_theta = gap if point == near.theta else excess(problem, near.theta, balls)
+    at_theta = gap if point == near.theta else excess(near, near.theta, balls)
     opening = _can_fall_by(gap.union(at_theta) if is_tiny(near, at_theta) else gap)
     conclusion = replace(conclusion, reason=f"{opening} {conclusion.reason}")
     if conclusion.verdict is not Verdict.SADDLE:
@@ -134,7 +150,7 @@ def against_the_floor(
 def bound_at_theta(near: VerdictNeighbourhood) -> str:
     """How far E can still fall, if that is next to nothing. It needs no verdict."""
     with (balls := Balls(SCALE_BITS)).working():
-        return _can_fall_by(gap) if is_tiny(near, gap := excess(near.problem, near.theta, balls)) else ""
+        return _can_fall_by(gap) if is_tiny(near, gap := excess(near, near.theta, balls)) else ""
 
 
 def _can_fall_by(gap: arb) -> str:
@@ -175,11 +191,11 @@ def _scale(near: VerdictNeighbourhood) -> arb:
             arb(spread) / (1 if problem.sigma is None else problem.sigma.rounded.max())
         ) ** 2 * problem.rows
     try:
-        hessian = near.derivatives(SCALE_BITS)[2]
+        curvatures = floats_first(problem, balls := Balls(SCALE_BITS), near.derivatives_in)[2].diagonal()
     except Refusal:
         return arb(0)
-    theta = Balls(SCALE_BITS).array(near.theta)
-    return max(term.abs_lower() for term in hessian.diagonal() * theta * theta)
+    theta = balls.array(near.theta)
+    return max(term.abs_lower() for term in as_balls(curvatures) * theta * theta)
 
 
 def _range_of(problem: Problem) -> float:

@@ -124,15 +124,23 @@ class VerdictNeighbourhood:
             return True  # the usual case, which needs no natural scale
         if self.excludes(extents):
             return False
-        if self._scales is not None:
-            beyond = np.flatnonzero(~(extents <= self._relative_widths))
-            if all(extents[beyond] <= arb(NEAR_ZERO) * np.array(self._scales.below(beyond, SCALE_ORDER))):
-                return True
+        outside = ~self.within(extents)
+        if not outside.any():
+            return True
         narrowest = min((width for width in self.half_widths if width > 0), default=arb(0))
+        strays = zip(offsets[outside], extents[outside], self.half_widths[outside], strict=True)
         return all(
-            extent <= width if width > 0 else offset.is_zero() and extent <= narrowest
-            for offset, extent, width in zip(offsets, extents, self.half_widths, strict=True)
+            width == 0 and offset.is_zero() and extent <= narrowest for offset, extent, width in strays
         )
+
+    def within(self, extents: Array) -> Array:
+        """extents <= half_widths, by bounds on the widths wherever those decide it."""
+        inside: Array = extents <= self._relative_widths
+        doubtful = np.flatnonzero(~inside & ~(extents > self.outer_widths))
+        if doubtful.size and self._scales is not None:
+            least = arb(NEAR_ZERO) * np.array(self._scales.below(doubtful, SCALE_ORDER))
+            inside[doubtful] = extents[doubtful] <= least
+        return inside if inside[doubtful].all() else extents <= self.half_widths
 
     def excludes(self, offsets: Array) -> bool:
         """Whether theta + offsets is seen to lie outside, with no Hessian in balls."""

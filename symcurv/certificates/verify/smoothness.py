@@ -8,17 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from symcurv.arithmetic import Arithmetic, Array, Balls
+from symcurv import limits
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Vector, require
 from symcurv.certificates.verify.balls import around, finite, speck
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.models import Landscape
+
+TOO_LARGE_FOR_BALLS = (
+    f"this needs a Hessian in balls, which is limited to {limits.SPECTRUM_SIZE:,} parameters"
+)
 
 
 def smooth_derivatives(
     problem: Landscape, where: Vector | Array, numbers: Arithmetic
 ) -> tuple[Any, Array, Array]:
     """E and its first two derivatives on a point or a box, which must hold no pole or domain edge."""
+    require(numbers is INTERVALS or len(problem.parameters) <= limits.SPECTRUM_SIZE, TOO_LARGE_FOR_BALLS)
     with numbers.working():
         loss, gradient, hessian = problem.evaluator(numbers).derivatives(numbers.array(where))
     require(finite(loss, gradient, hessian), "E has a pole or a domain edge at the point or too near it")
