@@ -13,7 +13,7 @@ from flint import arb
 
 import symcurv as sc
 from symcurv.arithmetic import Balls
-from symcurv.certificates.verify import floats_first, interval_matrices
+from symcurv.certificates.verify import floats_first, infimum, interval_matrices
 from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
 from symcurv.certificates.verify.neighbourhood import SCALE_ORDER, VerdictNeighbourhood
 from symcurv.intervals import Interval
@@ -27,6 +27,7 @@ BALLS = Balls(256)
 def in_arb(monkeypatch):
     """Counts the passes that Arb makes over many rows."""
     counts = Counter()
+    monkeypatch.setattr(infimum, "SHARP_ENTRIES", 0)
     for name in ("loss", "loss_and_gradient", "derivatives", "series"):
         original = getattr(SummedLoss, name)
 

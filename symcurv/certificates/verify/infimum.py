@@ -43,6 +43,7 @@ NEVER_NEGATIVE = ("squares", "soft_l1", "cauchy", "poisson")
 POSITIVE_FUNCTIONS = ("exp", "cosh", "logistic", "softplus")
 TINY = 1e-12  # of E's scale: residuals of about 1e-6 of the labels' range, which covers labels in float32
 FEW_ROWS = 16
+SHARP_ENTRIES = 200_000  # of the Jacobian. Past this, a bound at the level of float64's rounding will do
 _LOG = Program([Symbol("u")], [call("log", Symbol("u"))])
 
 
@@ -100,7 +101,9 @@ def excess(near: VerdictNeighbourhood, where: Vector | Array, balls: Balls) -> a
         if numbers is not INTERVALS:
             return _above_the_floor(near.problem, numbers, where)
         gap = _above_the_floor(near.problem, numbers, where).balls().item()
-        require(gap.is_finite() and gap.rad() < max(TINY * _scale(near), gap.mid()) / 100, "it is too wide")
+        is_costly = getattr(near.problem, "rows", 1) * near.size > SHARP_ENTRIES
+        size = max(gap.mid(), TINY * _scale(near)) if is_costly else gap.mid()
+        require(gap.is_finite() and gap.rad() < size / 1000, "float64 does not resolve E")
         return gap
 
     return floats_first(near.problem, balls, enclosed) if has_floor(near.problem) else arb("nan")
