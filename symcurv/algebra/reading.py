@@ -31,7 +31,7 @@ from symcurv.algebra.terms import (
     term,
 )
 from symcurv.algebra.unknowns import ANY_SIGN, Unsupported, declared
-from symcurv.expressions import exact, functions
+from symcurv.expressions import exact, functions, kinks
 from symcurv.expressions.table import FUNCTIONS, OPERATIONS, Abbreviation, U, entry_of
 from symcurv.expressions.trees import Call
 
@@ -186,6 +186,7 @@ _OPERATIONS: dict[type, Callable[..., Term]] = {
     sympy.Abs: functools.partial(term, Op.ABS, None),
     sympy.sign: functools.partial(term, Op.SIGN, None),
     sympy.Max: functools.partial(_extreme, ONE),
+    kinks.maximum: functools.partial(_extreme, ONE),
     sympy.Min: functools.partial(_extreme, MINUS_ONE),
     type(sympy.pi): lambda: terms.PI,
     type(sympy.E): lambda: call("exp", ONE),

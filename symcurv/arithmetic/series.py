@@ -12,6 +12,7 @@ from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.code import Program
 from symcurv.expressions.building import restrictions
 from symcurv.expressions.derivatives import differentiator
+from symcurv.expressions.kinks import maximum_differential
 from symcurv.expressions.trees import call, children, is_call, symbol_finder, with_children
 
 Series = Sequence[Array]
@@ -49,6 +50,23 @@ def taylor_program(tree: Expr, symbols: tuple[sympy.Symbol, ...], order: int) ->
     return Program(symbols, [term / factorial(k) for k, term in enumerate(derivatives)])
 
 
+@cache
+def _piece_programs() -> tuple[Program, Program]:
+    """maximum(a, b); and a coefficient of it, which exists only if the one before it does."""
+    symbols = a, b, da, db, before = sympy.symbols("a b da db before")
+    term = maximum_differential(a, b, da, db) + call("defined", before)
+    return Program([a, b], [call("maximum", a, b)]), Program(symbols, [term])
+
+
+def _larger(arithmetic: Arithmetic, a: Series, b: Series, order: int) -> Series:
+    value, term = map(arithmetic.kernel, _piece_programs())
+    result, zeros = [*value(a[0], b[0])], [arithmetic.full((), 0)] * order
+    if a[1:] or b[1:]:
+        for da, db, _ in zip([*a[1:], *zeros], [*b[1:], *zeros], zeros, strict=False):
+            result += term(a[0], b[0], da, db, result[-1])
+    return result
+
+
 def expand(
     arithmetic: Arithmetic, trees: Sequence[Expr], values: Mapping[sympy.Symbol, Series], order: int
 ) -> list[Series]:
@@ -67,6 +85,8 @@ def expand(
             return reduce(lambda a, b: times(a, b, order), sorted(map(series, node.args), key=len))
         if order and is_call(node, "power") and len(series(node.operands[1])) > 1:
             return series(call("exp", node.operands[1] * call("log", node.operands[0])))
+        if is_call(node, "maximum"):
+            return _larger(arithmetic, series(node.operands[0]), series(node.operands[1]), order)
         # What is left is a function that varies through its first operand alone.
         variable = [i for i, operand in enumerate(children(node)) if symbols(operand) or i == 0]
         operands = [series(children(node)[i]) for i in variable]

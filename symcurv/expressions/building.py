@@ -14,7 +14,8 @@ from symcurv import limits
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import functions
 from symcurv.expressions.constants import TOO_LARGE, folded, require_divisor
-from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, KINKED, OPERATIONS, U, unknown_function
+from symcurv.expressions.kinks import is_kink, kinked
+from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, JUMPING, OPERATIONS, U, unknown_function
 from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, nodes, with_children
 from symcurv.precision import WorkingPrecision
 
@@ -132,7 +133,7 @@ class Builder:
                 return self.absorb(ABBREVIATIONS[name], {U.name: build(node.args[0])})
             if not (node.is_Add or node.is_Mul or node.is_Pow or node.is_Function or isinstance(node, Call)):
                 raise unknown_function(name)
-            if name.lower() in KINKED:
+            if name.lower() in JUMPING:
                 raise unknown_function(name)
             return self._combine(node, name, [build(child) for child in children(node)])
 
@@ -148,6 +149,8 @@ class Builder:
             return self.add(operands) if node.is_Add else self.multiply(operands)
         if name == "power":
             return self.power(*operands)
+        if is_kink(node):
+            return kinked(name, operands)
         if len(operands) != 1:
             raise unknown_function(name)
         return self.apply(name, *operands)

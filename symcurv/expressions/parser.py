@@ -19,6 +19,7 @@ from sympy import Expr
 from symcurv import limits
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.building import Builder, Formula
+from symcurv.expressions.kinks import is_kink_name, kinked
 from symcurv.expressions.literals import read_decimal, shortest_text, without_floats
 from symcurv.expressions.table import FUNCTIONS, unknown_function
 from symcurv.expressions.trees import nodes
@@ -137,6 +138,8 @@ class _Parser:
 
     def _named(self, name: str, depth: int) -> Expr:
         if self._take("("):
+            if is_kink_name(name):
+                return kinked(name, self._arguments(depth))
             if name not in FUNCTIONS:
                 raise unknown_function(name)
             return self._builder.apply(name, self._bracket(depth))
@@ -145,6 +148,14 @@ class _Parser:
         if _SUPERSCRIPT.search(name):  # x² would otherwise become a new parameter
             raise InputError(f"write powers with ^, not as in {quoted(name)}")
         return sympy.pi if name == "pi" else self._builder.symbol(name)
+
+    def _arguments(self, depth: int) -> list[Expr]:
+        arguments = [self._sum(depth + 1)]
+        while self._take(","):
+            arguments.append(self._sum(depth + 1))
+        if not self._take(")"):
+            raise self._expected(")")
+        return arguments
 
     def _bracket(self, depth: int) -> Expr:
         inside = self._sum(depth + 1)

@@ -11,7 +11,8 @@ Powers of zero. Where a row of data makes the base of base^e vanish for all para
 
 where is_zero(g) is 1 at g = 0 and 0 elsewhere, and zero_power(g, e) is 1 for g ≠ 0, 0 for g = 0 and e > 0,
 and undefined otherwise. Both have derivative 0. A base such as a x + b z vanishes only where all its inputs
-do, and there g = 1 - is_zero(x) is_zero(z).
+do, and there g = 1 - is_zero(x) is_zero(z). In max(x - c, 0)^e, which vanishes on a whole piece, g is
+the max.
 
 Whole exponents in the data. An exponent of the inputs alone, as in a^x or (-1)^(x/z), is one exact number on
 each row, and allows a negative base where that number is whole. It is tested as a ratio, since x/3 rounds
@@ -29,6 +30,7 @@ from sympy import Expr
 
 from symcurv.expressions.building import Formula, lost_from, restrictions
 from symcurv.expressions.constants import require_divisor
+from symcurv.expressions.kinks import kinked, kinks_in
 from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, call, children, is_call, nodes, symbol_finder, with_children
 
@@ -54,7 +56,8 @@ def stabilised(formula: Formula, inputs: Collection[sympy.Symbol]) -> Expr:
 
     def with_zeros(base: Expr, exponent: Expr) -> Expr:
         candidates = [part for part in nodes(base) if is_data(part) and not is_call(part, "is_zero")]
-        zeros = [part for part in candidates if _vanishes(base, [part])]
+        ramps = [kink for kink in kinks_in(base) if 0 in kink.operands]
+        zeros = [part for part in dict.fromkeys(candidates + ramps) if _vanishes(base, [part])]
         used = [part for part in candidates if part.is_Symbol]
         if not zeros and len(used) > 1 and _vanishes(base, used):
             zeros = [1 - sympy.Mul(*(call("is_zero", symbol) for symbol in used))]
@@ -108,6 +111,8 @@ def _vanishes(base: Expr, parts: Collection[Expr]) -> bool:
         if not isinstance(value, Call):
             return value
         first = value.operands[0]
+        if value.name == "maximum":
+            return kinked("max", value.operands)
         if value.name in FUNCTIONS and first in (0, 1):
             known = FUNCTIONS[value.name].exact(first)
             return known if known.is_Rational else value

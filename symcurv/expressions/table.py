@@ -16,6 +16,7 @@ from flint import arb
 from sympy import Expr
 
 from symcurv.errors import InputError, quoted
+from symcurv.expressions import kinks
 from symcurv.expressions.domains import (
     EVERYWHERE,
     NEGATIVE,
@@ -58,6 +59,7 @@ class Function:
     quick: Values | None = None
     shown: Callable[..., Expr] | None = None  # in a formula's SymPy expression, if `exact` writes it out
     exponential: bool = False  # SymPy and mpmath work through exp(u), in a time that grows with u's digits
+    one_sided: bool = False  # float64 gives its value outside the domain too
 
     @cached_property
     def is_total(self) -> bool:
@@ -71,7 +73,7 @@ class Function:
         return (self.shown or self.exact)(*operands)
 
     def tested_float64(self, *operands: Any) -> Any:
-        inside = self.domain.holds(operands, lambda name, u: OPERATIONS[name].float64(u))
+        inside = self.one_sided or self.domain.holds(operands, lambda name, u: OPERATIONS[name].float64(u))
         for operand in operands:
             inside = inside & ~np.isnan(operand)
         return np.where(inside, self.float64(*operands), np.nan)[()]
@@ -392,6 +394,28 @@ _UNSPELLED = [
         ball=_ball_parity,
         interval=elementary.parity,
     ),
+    Function(
+        "maximum",  # `kinks` has its spellings, which stay free as names of parameters
+        differential=kinks.maximum_differential,
+        exact=kinks.maximum,
+        shown=kinks.shown,
+        float64=np.maximum,
+        precise=max,
+        ball=kinks.ball_maximum,
+        interval=elementary.maximum,
+    ),
+    Function(
+        "step",
+        domain=either(where(Condition(NONZERO)), where(Condition(ZERO, 1))),
+        differential=kinks.step_differential,
+        exact=kinks.exact_step,
+        float64=kinks.float_step,
+        quick=kinks.float_step,
+        precise=lambda u, gap: mpmath.mpf(u > 0),
+        ball=kinks.ball_step,
+        interval=elementary.step,
+        one_sided=True,
+    ),
     Function("divisor", lambda u, du: du, _same, _same, _same, _same, _same, where(Condition(NONZERO))),
     Function("bracket", lambda u, du: du, _same, _same, _same, _same, _same),
     # 1 - erf, 1 - tanh² and σ(1 - σ) cancel to nothing in the tails, so they are functions of their own.
@@ -457,22 +481,7 @@ _UNSPELLED = [
 FUNCTIONS = {entry.name: entry for entry in TABLE if isinstance(entry, Function)}
 ABBREVIATIONS = {entry.name: entry.definition for entry in TABLE if isinstance(entry, Abbreviation)}
 OPERATIONS = FUNCTIONS | {entry.name: entry for entry in _UNSPELLED}
-KINKED = frozenset(
-    [
-        "abs",
-        "max",
-        "min",
-        "sign",
-        "relu",
-        "heaviside",
-        "floor",
-        "ceil",
-        "ceiling",
-        "round",
-        "mod",
-        "piecewise",
-    ]
-)
+JUMPING = frozenset(["sign", "heaviside", "floor", "ceil", "ceiling", "round", "mod", "piecewise"])
 
 
 def entry_of(node: Any) -> Function | Abbreviation | None:
@@ -483,7 +492,7 @@ def entry_of(node: Any) -> Function | Abbreviation | None:
 
 
 def unknown_function(name: str) -> InputError:
-    if name.lower() in KINKED:
-        return InputError(f"{name} is not smooth: it has a kink or a jump, where no Hessian exists")
-    known = ", ".join(FUNCTIONS)
+    if name.lower() in JUMPING:
+        return InputError(f"{name} is not smooth: it can jump. Write continuous pieces with abs, min and max")
+    known = ", ".join([*FUNCTIONS, "abs", "min", "max"])
     return InputError(f"unknown function {quoted(name)}; the functions are {known}. Write a product with *")

@@ -28,6 +28,9 @@ class _TextPrinter(StrPrinter):
     def _print_Call(self, node: Call) -> str:
         if isinstance(node.args[0], UndefinedHead):
             raise InputError(f"the undefined function {node.name} cannot be written as a formula")
+        if node.name == "maximum":
+            a, b = node.operands
+            return f"abs({self._print(a)})" if a == -b else f"max({self._print(a)}, {self._print(b)})"
         return (
             self._print_power(node) if node.name == "power" else f"{node.name}({self._print(node.args[1])})"
         )

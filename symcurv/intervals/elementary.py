@@ -151,6 +151,14 @@ def parity(top: Interval, bottom: Interval) -> Interval:
     return _cases(np.where(are_points, sign, -undecided), np.where(are_points, sign, undecided), ratio)
 
 
+def maximum(a: Interval, b: Interval) -> Interval:
+    return Interval(np.maximum(a.lo, b.lo), np.maximum(a.hi, b.hi))
+
+
+def step(u: Interval, gap: Interval) -> Interval:
+    return _cases(u.lo > 0, u.hi > 0, u).emptied(gap.is_nan)
+
+
 def is_zero(g: Interval) -> Interval:
     return _cases(g == 0, ~(g != 0), g)
 

@@ -14,8 +14,9 @@ from symcurv.arithmetic.rescue import rescue, without_rescue
 from symcurv.arithmetic.series import Series, compose, taylor_program
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse, read_formula
+from symcurv.expressions.kinks import is_kink_name
 from symcurv.expressions.stability import stabilised
-from symcurv.expressions.table import FUNCTIONS, KINKED, unknown_function
+from symcurv.expressions.table import FUNCTIONS, JUMPING, unknown_function
 from symcurv.expressions.trees import Call
 
 U = sympy.Symbol("u")
@@ -33,7 +34,7 @@ class Activation:
         self._tree = stabilised(self.formula, ())
         self.is_linear = self._tree == U
         # A single function's derivatives are written not to overflow; a compound's can.
-        self._is_compound = not (isinstance(self._tree, Call) and self._tree.operands == (U,))
+        self._is_compound = not (isinstance(self._tree, Call) and self._tree.operands in ((U,), (U, 0)))
 
     @property
     def function(self) -> sympy.Lambda:
@@ -67,11 +68,12 @@ def _derivative_program(tree: sympy.Expr, order: int) -> Program:
 def _read(function: object) -> Formula:
     if isinstance(function, str):
         if function.isidentifier() and function not in (*FUNCTIONS, "linear", "u"):
-            if function.lower() in KINKED:
-                advice = '. Use a smooth one: "softplus", "tanh", or the ramp "softplus(10*u)/10"'
-                raise InputError(f"{unknown_function(function)}{advice}")
+            if is_kink_name(function):
+                return parse(f"{function}(u)")
+            if function.lower() in JUMPING:
+                raise unknown_function(function)
             raise InputError(
-                f"unknown activation {quoted(function)}; the names are linear, {', '.join(FUNCTIONS)}"
+                f"unknown activation {quoted(function)}; the names are linear, relu, {', '.join(FUNCTIONS)}"
             )
         return parse("u" if function == "linear" else f"{function}(u)" if function in FUNCTIONS else function)
     if callable(function) and not isinstance(function, sympy.Symbol):

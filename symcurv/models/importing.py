@@ -9,8 +9,12 @@ import numpy as np
 from symcurv.arithmetic import Array
 from symcurv.errors import InputError
 
-_SKLEARN = {"identity": "linear", "logistic": "logistic", "tanh": "tanh"}
+_SKLEARN = {"identity": "linear", "logistic": "logistic", "tanh": "tanh", "relu": "relu"}
 _TORCH = {
+    "ReLU": "relu",
+    "ReLU6": "clip(u, 0, 6)",
+    "Hardswish": "u*clip(u + 3, 0, 6)/6",
+    "Softsign": "u/(1 + abs(u))",
     "Tanh": "tanh",
     "Sigmoid": "logistic",
     "SiLU": "u*logistic(u)",
@@ -19,7 +23,6 @@ _TORCH = {
     "Tanhshrink": "u - tanh(u)",
 }
 _GELU = {"none": "u*(1 + erf(u/sqrt(2)))/2", "tanh": "u*(1 + tanh(sqrt(2/pi)*(u + 0.044715*u^3)))/2"}
-_KINKED = "ReLU ReLU6 LeakyReLU PReLU RReLU ELU SELU CELU Softsign Softshrink Threshold Hard"
 SOFTPLUS_THRESHOLD = 20  # PyTorch's default. Past it PyTorch returns u, which is off by 2e-9 at most.
 
 
@@ -44,11 +47,6 @@ def read_sklearn(estimator: Any) -> Trained:
         raise InputError(f"the {type(estimator).__name__} has no weights yet; fit it first")
     links = [np.array(weights, float).T for weights in estimator.coefs_]
     activation = estimator.activation if len(links) > 1 else "identity"
-    if activation not in _SKLEARN:
-        raise InputError(
-            f"the activation {activation} is not smooth: no Hessian exists at its kink. "
-            'Train with activation="tanh" or "logistic"'
-        )
     output = "exp" if estimator.out_activation_ == "exp" else "linear"  # a classifier's are logits
     return Trained(
         links, [np.array(bias, float) for bias in estimator.intercepts_], _SKLEARN[activation], output
@@ -117,14 +115,17 @@ def _function(name: str, layer: Any) -> str:
             return _GELU[layer.approximate]
         case "Softplus" if layer.threshold >= SOFTPLUS_THRESHOLD:
             return "softplus" if layer.beta == 1 else f"softplus(({layer.beta})*u)/({layer.beta})"
+        case "Softplus":
+            raise InputError(f"{name} is not smooth: it jumps at its threshold, so leave that at the default")
+        case "LeakyReLU":
+            slope = layer.negative_slope
+            return f"{'max' if slope < 1 else 'min'}(u, ({slope})*u)"
+        case "Hardtanh":
+            return f"clip(u, {layer.min_val}, {layer.max_val})"
         case "Softmax" | "LogSoftmax":
             raise InputError(f'{name} is part of loss="cross_entropy", which takes logits; leave it off')
-    if kind.startswith(tuple(_KINKED.split())) or kind == "Softplus":
-        raise InputError(
-            f"{name} is not smooth: no Hessian exists at its kink. Train with Tanh, GELU, SiLU or Softplus"
-        )
     if kind not in _TORCH:
-        known = ", ".join(["Linear", *_TORCH, "GELU", "Softplus"])
+        known = ", ".join(["Linear", *_TORCH, "LeakyReLU", "Hardtanh", "GELU", "Softplus"])
         raise InputError(f"{name} cannot be represented; an MLP is made of {known}")
     return _TORCH[kind]
 

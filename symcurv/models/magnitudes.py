@@ -15,6 +15,7 @@ import sympy
 from sympy import Expr
 
 from symcurv.arithmetic import FLOAT64, Array
+from symcurv.expressions.kinks import switch_of
 from symcurv.expressions.trees import Call, children, is_call
 from symcurv.models.derivation import Derivation
 from symcurv.models.formulas import FormulaRows
@@ -55,6 +56,11 @@ class Dimensions:
             )
             self._equations += [size - first for size in rest]
             return first
+        if is_call(node, "maximum"):  # its pieces have one size, as a sum's terms do
+            self._note_offset(switch_of(node))
+            first, *rest = (self._size(piece) for piece in node.operands if piece != 0)
+            self._equations += [size - first for size in rest]
+            return first
         sizes = [self._size(child) for child in children(node)]
         if node.is_Mul:
             return sympy.Add(*sizes)
@@ -79,7 +85,7 @@ class Dimensions:
 
     def _note_offset(self, node: Expr) -> None:
         if not self._derivation.symbols(node) <= self._parameters:
-            for term in node.args:
+            for term in sympy.Add.make_args(node):
                 coefficient, symbol = term.as_coeff_Mul()
                 if symbol in self._parameters:
                     self._offsets.setdefault(self._columns[symbol], (term - node) / coefficient)

@@ -157,7 +157,7 @@ class MLP(Network):
 
     @staticmethod
     def from_torch(sequential: object) -> tuple["MLP", Array]:
-        """A torch.nn.Sequential of Linear layers and smooth activations, and its weights in float64."""
+        """A torch.nn.Sequential of Linear layers and activations, and its weights in float64."""
         return _imported(read_torch(sequential))
 
     def describe(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from symcurv.models.model import Model
 from symcurv.models.networks import Network, TiedNetwork
 
 SAMPLE_ROWS = 2_000  # enough to estimate a typical size
-_HAVE_NO_SCALE = ("log", "is_zero", "zero_power", "defined")
+_HAVE_NO_SCALE = ("log", "is_zero", "zero_power", "defined", "maximum")
 
 
 def sample(rows: Array) -> Array:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, Symbol
 
+from symcurv.expressions.kinks import switch_of
 from symcurv.expressions.trees import Call, call, is_call, nodes
 from symcurv.models.derivation import Derivation, Staged
 from symcurv.models.model import Model
@@ -93,6 +94,7 @@ class Terms:
         for outer in nodes(self._tree):
             if isinstance(outer, Call) or (outer.is_Pow and outer.exp.is_even):
                 inner = outer.operands[-1] if isinstance(outer, Call) else outer.base
+                inner = switch_of(outer) if is_call(outer, "maximum") else inner
                 for total in filter(
                     lambda node: node.is_Add and self._inputs(node), sympy.Mul.make_args(inner)
                 ):

@@ -19,6 +19,7 @@ from sympy import Expr
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, parse
 from symcurv.expressions.building import Builder
+from symcurv.expressions.kinks import is_kink_name, kinked
 from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, U
 from symcurv.models.names import read_names
 
@@ -52,7 +53,7 @@ _UFUNCS = {
     "ndtr": "(1 + erf(u/sqrt(2)))/2",
 }
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "isnan", "isfinite")
-_BRANCHES = "branches on its values, so it is not one smooth formula"
+_BRANCHES = "branches on its values, so it is not one formula. Join pieces with np.minimum and np.maximum"
 _CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E}
 _TRIALS, _ROWS = 8, 7
 _NUDGE = 1e-9  # what a relative change of this size does to the values bounds their rounding error
@@ -83,6 +84,8 @@ class _Recorder:
     def applied(self, name: str, operands: Sequence[Any]) -> Expr:
         if name in _COMPARISONS:
             self.refuse(_BRANCHES)
+        if is_kink_name(name):
+            return kinked(name, [*map(self.tree, operands)])
         known = name.replace("arc", "a", 1)
         if known in FUNCTIONS:
             formula = parse(f"{known}(u)")
@@ -91,12 +94,20 @@ class _Recorder:
         elif name in _UFUNCS:
             formula = parse(_UFUNCS[name])
         else:
-            self.refuse(f"uses {name}, which is not among the smooth functions that a model can hold")
+            self.refuse(f"uses {name}, which is not among the functions that a model can hold")
         return self.builder.include(formula, dict(zip("uv", map(self.tree, operands), strict=False)))
 
 
 def _refusing(what: str) -> Any:
     return lambda self, *_, **__: self.recorder.refuse(what)
+
+
+def _clipped(u: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    """np.clip, under either of its names for the ends."""
+    for limit, end in ((np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)):
+        is_open = end is None or (isinstance(end, float) and limit(0.0, end) == 0 and math.isinf(end))
+        u = u if is_open else limit(u, end)
+    return u
 
 
 class _StandIn(NDArrayOperatorsMixin):
@@ -129,9 +140,14 @@ class _StandIn(NDArrayOperatorsMixin):
                 return _StandIn(self.recorder, self.recorder.tree(value))
             case "polyval", [list() | tuple() | np.ndarray() as coefficients, x]:
                 return reduce(lambda total, coefficient: total * x + coefficient, coefficients, 0)
-            case ("where" | "piecewise" | "select" | "clip" as name, _):
+            case "clip", _:
+                return _clipped(*arguments, **options)
+            case ("where" | "piecewise" | "select" as name, _):
                 self.recorder.refuse(f"uses {name}, which {_BRANCHES}")
         self.recorder.refuse(f"uses {function.__name__}, which cannot be traced")
+
+    def clip(self, *ends: Any, **named: Any) -> Any:
+        return _clipped(self, *ends, **named)
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):  # libraries ask what kind of array this is

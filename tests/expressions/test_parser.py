@@ -53,8 +53,8 @@ def test_every_other_name_is_the_users():
         ("a*(b", r"expected \)"),
         ("a +", "found the end"),
         ("foo(a)", "unknown function 'foo'"),
-        ("abs(a)", "not smooth"),
-        ("Max(a, b)", "not smooth"),
+        ("sign(a)", "not smooth"),
+        ("Heaviside(a)", "not smooth"),
         ("exp*a", "after the function exp"),
         ("a*x²", r"with \^"),
         ("a/0", "divides by zero"),
@@ -86,7 +86,7 @@ def test_bad_formulas_are_refused_with_their_cause(text, cause):
         parse(text)
 
 
-@pytest.mark.parametrize("formula", [abs(a), sympy.Max(a, b), sympy.gamma(a), a + sympy.I, a > 0, None])
+@pytest.mark.parametrize("formula", [sympy.sign(a), sympy.floor(a), sympy.gamma(a), a + sympy.I, a > 0, None])
 def test_bad_sympy_formulas_are_refused(formula):
     with pytest.raises(sc.InputError):
         sc.Objective(formula)

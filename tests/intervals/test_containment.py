@@ -21,7 +21,7 @@ SAMPLES = int(os.environ.get("SYMCURV_SAMPLES", "1500"))
 BALLS = Balls(256)
 LANDMARKS = [0, 5e-324, 2.0**-1022, FLOOR, 0.5**0.5, 0.5, 1, 2, 3, 20, 26.375, 27.3, 2.0**53, LARGEST]
 LANDMARKS += [700, 708.4, math.log(LARGEST), 710, 710.4758600739439, 745.2, LARGEST**0.5, 2.0**-537]
-BINARY = {"power": 2, "row_power": 3, "parity": 2, "zero_power": 2}
+BINARY = {"power": 2, "row_power": 3, "parity": 2, "zero_power": 2, "maximum": 2, "step": 2}
 
 
 @np.errstate(all="ignore")

@@ -22,7 +22,7 @@ def trained(kind, y, hidden=(4, 2), activation="tanh", **options):
     )
 
 
-@pytest.mark.parametrize("activation", ["tanh", "logistic", "identity"])
+@pytest.mark.parametrize("activation", ["tanh", "logistic", "identity", "relu"])
 @pytest.mark.parametrize("y", [X[:, 0], X[:, :2]], ids=["one output", "two"])
 def test_a_regressor(activation, y):
     net, theta = sc.MLP.from_sklearn(estimator := trained(MLPRegressor, y, activation=activation))
@@ -34,7 +34,7 @@ def test_a_regressor_of_counts():
     assert net(X, theta) == pytest.approx(estimator.predict(X), rel=1e-12)
 
 
-def test_relu_does_not_matter_without_a_hidden_layer():
+def test_the_activation_does_not_matter_without_a_hidden_layer():
     net, theta = sc.MLP.from_sklearn(estimator := trained(MLPRegressor, LABELS, (), "relu"))
     assert net(X, theta) == pytest.approx(estimator.predict(X), rel=1e-12)
 
@@ -53,7 +53,6 @@ def test_a_classifier_has_the_same_probabilities_and_loss(y):
 @pytest.mark.parametrize(
     ("estimator", "cause"),
     [
-        (lambda: trained(MLPClassifier, LABELS, activation="relu"), 'relu is not smooth.*activation="tanh"'),
         (MLPClassifier, "fit it first"),
         (lambda: make_pipeline(MLPClassifier()), r"pipeline\[-1\]"),
         (lambda: "net", "got str"),
@@ -91,12 +90,21 @@ def built(torch, layers):
 
 
 SMOOTH = ["Tanh()", "Sigmoid()", "SiLU()", "Mish()", "LogSigmoid()", "Tanhshrink()", "GELU()", "GELU('tanh')"]
+KINKED = [
+    "ReLU()",
+    "LeakyReLU()",
+    "LeakyReLU(2.0)",
+    "ReLU6()",
+    "Hardtanh(-0.2,0.3)",
+    "Hardswish()",
+    "Softsign()",
+]
 
 
 @pytest.mark.parametrize(
     "layers",
     [
-        *(f"Linear(3, 4), {f}, Linear(4, 2, bias=False), {f}, Linear(2, 3)" for f in SMOOTH),
+        *(f"Linear(3, 4), {f}, Linear(4, 2, bias=False), {f}, Linear(2, 3)" for f in SMOOTH + KINKED),
         "Flatten(), Sequential(Linear(3, 2), Softplus(2.5)), Dropout(), Linear(2, 1), Identity(), Sigmoid()",
         "Linear(3, 2, bias=False), Linear(2, 2)",
         "Linear(3, 2), (shared := Softplus()), Linear(2, 2), shared, Linear(2, 2), shared",
@@ -117,7 +125,7 @@ def test_a_sequential_has_the_same_outputs_and_gradient(torch, layers):
 @pytest.mark.parametrize(
     ("layers", "cause"),
     [
-        ("Linear(3, 2), Sequential(ReLU()), Linear(2, 1)", r"layer \[1\]\[0\] \(ReLU\) is not smooth.*GELU"),
+        ("Linear(3, 2), Sequential(RReLU()), Linear(2, 1)", r"layer \[1\]\[0\] \(RReLU\) cannot be.*GELU"),
         ("Linear(3, 2), Softplus(threshold=1)", "not smooth"),
         ("Linear(3, 2), BatchNorm1d(2)", "BatchNorm1d.*cannot be represented"),
         ("Linear(3, 2), Flatten(0)", "cannot be represented"),

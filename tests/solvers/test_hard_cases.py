@@ -69,9 +69,9 @@ def test_no_finite_minimiser():
     assert verdict in ("undecided", "not_stationary")
 
 
-def test_a_kink_is_refused():
+def test_a_jump_is_refused():
     with pytest.raises(sc.InputError, match="not smooth"):
-        fitted("abs(x - c)", [-1, 0, 1], [1, -1, 1], [0.4])
+        fitted("sign(x - c)", [-1, 0, 1], [1, -1, 1], [0.4])
 
 
 def test_an_overflow_at_the_start_names_the_row():

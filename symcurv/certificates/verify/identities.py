@@ -29,6 +29,7 @@ from symcurv.arithmetic import EXACT, Arithmetic, Array, Balls
 from symcurv.certificates.verify.balls import finite, midpoints, sign
 from symcurv.errors import InputError
 from symcurv.expressions.enclosures import ON_BALLS, evaluator
+from symcurv.expressions.kinks import maximum
 
 Computation = Callable[[Arithmetic, Array], Any]  # from the values of its variables, to numbers
 STEPS = (2**-3, -(2**-3), 2**-12, -(2**-12))  # relative, so that signs are kept; far, or inside a near edge
@@ -86,7 +87,7 @@ def proved_zero(expression: Expr, values: Mapping[Expr, arb | Array]) -> Any:
 
 
 def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array], value: Callable[[Expr], Any]) -> Expr:
-    """The same on the box, unevaluated. Its variables declare their signs, and √u² is ±u if u has one."""
+    """The same on the box, unevaluated. Variables declare their signs, which settle √u² and maximum too."""
 
     @cache
     def renamed(node: Expr) -> Expr:
@@ -97,6 +98,10 @@ def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array], value: Cal
                 return sympy.Pow(
                     size, sympy.Mul(square.exp, renamed(node.exp), evaluate=False), evaluate=False
                 )
+        if type(node) is maximum:
+            sides = set(map(sign, np.ravel(value(node.args[0]) - value(node.args[1]))))
+            if sides in ({1}, {-1}):
+                return renamed(node.args[sides == {-1}])
         if node.args:
             return node.func(*map(renamed, node.args), evaluate=False)
         side = sign(ball) if isinstance(ball := values.get(node), arb) else 0

@@ -8,7 +8,8 @@ m = 0 for these, with any weight decay that is proved not to be negative:
 - squares, soft_l1 and cauchy, which are ρ(r²)/2 with ρ ≥ 0;
 - poisson, which is f where y = 0, and otherwise y (u - 1 - log u) with u = f/y; it is defined only if f ≥ 0,
   and so only if y ≥ 0;
-- an objective or a loss that is written as sums and products of even powers and of positive functions.
+- an objective or a loss that is written as sums and products of even powers, of positive functions, of
+  abs, and of the max of one of these and anything.
 
 For cross_entropy with y ≥ 0, m is the labels' own entropy, -Σ y log(y/s) with s the row's sum (Gibbs's
 inequality). For labels of 0 and 1 that is 0, and is never reached. No other formula has an m here: a² - a³ is
@@ -35,7 +36,7 @@ from symcurv.certificates.verify.reasons import GLOBAL
 from symcurv.errors import InputError
 from symcurv.expressions.domains import NONNEGATIVE
 from symcurv.expressions.enclosures import has_proved_sign
-from symcurv.expressions.trees import Call, call, symbol_finder
+from symcurv.expressions.trees import Call, call, is_call, symbol_finder
 from symcurv.models import Landscape, Objective, Problem
 from symcurv.models.problems import System
 
@@ -89,6 +90,8 @@ def _is_never_negative(tree: Expr) -> bool:
             return all(map(holds, node.args))
         if node.is_Pow:
             return bool(node.exp.is_Integer and node.exp.is_even) or holds(node.base)
+        if is_call(node, "maximum"):
+            return any(map(holds, node.operands)) or node.operands[0] == -node.operands[1]
         return isinstance(node, Call) and node.name in POSITIVE_FUNCTIONS
 
     return holds(tree)

@@ -17,7 +17,7 @@ from flint import fmpq
 from mpmath import libmp
 from sympy.core.function import AppliedUndef
 
-from symcurv.expressions import functions
+from symcurv.expressions import functions, kinks
 from symcurv.expressions.table import Abbreviation, Function, U, entry_of
 from symcurv.prover.witness.duals import Dual, latest_tag, split, standard_part
 from symcurv.prover.witness.reals import Reals, Undecided, Undefined
@@ -278,6 +278,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.sign: Evaluation._signum,
     sympy.Abs: lambda at, u: at._signum(u) * u,
     sympy.Max: Evaluation._largest,
+    kinks.maximum: Evaluation._largest,
     sympy.Min: lambda at, *values: -at._largest(*(-u for u in values)),
     type(sympy.pi): lambda at: at.reals.pi(),
     type(sympy.E): lambda at: at.reals.exp(_ONE),
