@@ -22,6 +22,7 @@ from symcurv.models.losses import Loss, Squares, scaled
 from symcurv.models.maps import Expansion, RowMap, Weights
 
 GROUP_SIZE = 2**16  # numbers in the temporaries of one group of a batch, so that they stay in the L2 cache
+FEW_PARAMETERS = 40  # up to here a whole Hessian costs no more than a few of its products
 KEPT_SIZE = 2**21  # nodes × rows up to which a forward pass is kept for many Hessian-vector products
 
 
@@ -243,6 +244,8 @@ class SummedLoss(Evaluator):
         return self._decayed(self.summed(term, theta, v)[0], v)
 
     def products(self, theta: Array) -> Callable[[Array], Array]:
+        if len(theta) <= FEW_PARAMETERS:
+            return super().products(theta)
         blocks = list(islice(self.blocks(), most := KEPT_SIZE // self.block_cost + 1))
         if len(blocks) == most:
             return partial(self.hvp, theta)

@@ -25,6 +25,7 @@ Floats = NDArray[np.float64]
 Product = Callable[[Floats], Floats]
 
 BASIS_ENTRIES = 2**23  # 64 MiB each for a basis and its image
+RITZ_INTERVAL = 7
 TOLERANCE = 1e-10  # of a residual, relative to the largest Ritz value
 
 
@@ -61,19 +62,18 @@ class Subspace:
         count = len(self)
         if count == self.capacity:
             return False
-        vector = vector / np.abs(vector).max()
+        vector = vector / abs(vector[abs(vector).argmax()])
         for _ in range(2):  # the second pass removes what rounding left of the first
-            vector = vector - (self.basis @ vector) @ self.basis
-            length = np.linalg.norm(vector)
-            vector = vector / length
+            vector -= self.basis.dot(vector).dot(self.basis)
+            vector /= (length := vector.dot(vector) ** 0.5)
         if not length > 0.5:
             return False
         image = self._product(vector)
-        if not np.isfinite(image).all():
+        if not np.isfinite(vector.dot(image)):
             return False
         self._basis[count], self._image[count] = vector, image
         self._resize(count + 1)
-        self.projection[count] = self.projection[:, count] = self.basis @ image
+        self.projection[count] = self.projection[:, count] = self.basis.dot(image)
         return True
 
     def restrict(self, combinations: Floats) -> None:
@@ -98,7 +98,7 @@ def lowest_of(product: Product, size: int, count: int, iterations: int, seed: in
     space = Subspace(product, size, max(affordable(size, 40), 6 * count))
     if not all(map(space.extend, np.random.default_rng(seed).standard_normal((count, size)))):
         return None
-    for remaining in range(iterations, -1, -1):
+    while True:
         values, columns = np.linalg.eigh(space.projection)
         lowest = columns.T[:count]
         vectors = lowest @ space.basis
@@ -107,8 +107,12 @@ def lowest_of(product: Product, size: int, count: int, iterations: int, seed: in
         errors = np.linalg.norm(residuals / largest, axis=1)
         if len(space) + count > space.capacity and space.capacity < size:
             space.restrict(columns.T[: len(space) // 2])
-        if not remaining or not sum(map(space.extend, residuals[errors > TOLERANCE])):
+        if not iterations or not (added := sum(map(space.extend, residuals[errors > TOLERANCE]))):
             break
+        # The next residuals lie along the newest images, so the Ritz pairs are needed only now and then.
+        for _ in range(more := min(iterations - 1, RITZ_INTERVAL, (space.capacity - len(space)) // count)):
+            all(map(space.extend, space.image[-added:]))
+        iterations -= 1 + more
     return EigenEstimates(values[:count], vectors, errors * largest, bool(errors.max() <= TOLERANCE))
 
 

@@ -43,9 +43,16 @@ class GaussNewton(Rule):
             return 0.0
         straight = np.nanmin([1.0, *np.abs(slope / np.array(higher)) ** (1 / np.arange(1, 4))]) / 16
         noise = 1e3 * self.ensemble.least_fall(level)
-        low, grid = 0.0, straight * MARCH
+        low, grid, known = 0.0, straight * MARCH, {0.0: slope}
+        # An error of δ in the length leaves δ² of the fall. No more is asked than E could show.
+        tolerance = min(0.1, (noise / -slope) ** 0.5 / 1e3 + 1e-15)
+
+        def slope_at(t: float) -> float:
+            return float(known[t] if t in known else finite(line(t))[1])
+
         for _ in range(MOST_GRIDS):
             values, slopes = line(grid)
+            known.update(zip(grid.tolist(), slopes.tolist(), strict=True))
             falling = (slopes < 0) & (values <= np.append(level, values[:-1]) + noise)
             if falling.all():
                 low, level, grid = grid[-1], values[-1], grid[-1] * MARCH
@@ -54,8 +61,8 @@ class GaussNewton(Rule):
             if turn:
                 low, level = grid[turn - 1], values[turn - 1]
             high = grid[turn]
-            if slopes[turn] >= 0 and line(low)[1] < 0 <= line(high)[1]:
-                return float(brentq(lambda t: finite(line(t))[1], low, high, xtol=1e-15 * high, disp=False))
+            if 0 <= slopes[turn] < np.inf:
+                return float(brentq(slope_at, low, high, xtol=tolerance * high, disp=False))
             if high - low <= 1e-15 * high:
                 break
             grid = np.linspace(low, high, len(MARCH) + 1)[1:]  # a hump or the domain's edge lies between

@@ -63,8 +63,9 @@ class LevenbergMarquardt(TrustMethod):
     def model(
         self, theta: Floats, member: Each, scale: Floats, is_thorough: Each
     ) -> tuple[Floats, Subproblem]:
-        triangle = self.ensemble.apply(qr.triangle, theta, member)
+        triangle = self.ensemble.apply(qr.triangle, theta, member, slice(None), True)
         jacobian, residuals = triangle[:-1, :-1], triangle[:-1, -1]
         scaled = finite(jacobian * scale).clip(-1e150, 1e150)
         blur = (EPSILON * length(scaled.reshape(-1, *scale.shape[1:]))) ** 2 + UNDERFLOW
-        return times(transposed(jacobian), residuals), of_least_squares(scaled, finite(residuals), blur)
+        model = of_least_squares(scaled, finite(residuals), blur, qr.may_square(triangle))
+        return times(transposed(jacobian), residuals), model

@@ -32,7 +32,7 @@ def truncated_cg(gradient: Floats, product: Product, tolerance: float, radius: f
         if not np.isfinite(curvature):
             break
         length = square / curvature if curvature > 0 else np.inf
-        leaves = length == np.inf or np.linalg.norm(step + length * direction) >= radius
+        leaves = length == np.inf or (end := step + length * direction).dot(end) ** 0.5 >= radius
         if leaves:
             length = to_boundary(step, direction, radius)
         step = step + length * direction

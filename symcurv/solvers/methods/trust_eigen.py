@@ -19,7 +19,9 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.solvers.methods.krylov import KrylovMethod, Solver
 from symcurv.solvers.methods.trust_lanczos import in_growing_space
 from symcurv.solvers.steps.curvature import EIGENVECTOR_PRODUCTS, krylov_space
+from symcurv.solvers.steps.linear_algebra import eigenpairs, lapack, length
 from symcurv.solvers.steps.noise import EPSILON
+from symcurv.solvers.steps.quadratic import TIGHT
 from symcurv.solvers.stops import Floats
 from symcurv.spectra.estimates import Product
 
@@ -34,9 +36,9 @@ class TrustEigen(KrylovMethod):
 
 
 def bordered(gradient: Floats, hessian: Floats) -> Solver:
-    values, columns = np.linalg.eigh(hessian)
+    values, axes = eigenpairs(hessian)
     rounding = len(values) * EPSILON * np.abs(values).max()
-    newton = -columns @ (gradient @ columns / np.maximum(np.abs(values), EPSILON * rounding))
+    newton = -(axes @ gradient / np.maximum(np.abs(values), EPSILON * rounding)) @ axes
 
     def solve(radius: float) -> tuple[Floats, float]:
         unit = max(float(np.abs(values).max()), float(norm(gradient) / radius))
@@ -54,18 +56,19 @@ def bordered(gradient: Floats, hessian: Floats) -> Solver:
 def _on_unit_sphere(gradient: Floats, hessian: Floats, lowest: float) -> Floats:
     from scipy.optimize import brentq
 
-    matrix = np.block([[0.0, gradient], [gradient[:, None], hessian]])
+    matrix = np.empty((len(gradient) + 1,) * 2)
+    matrix[0, 1:], matrix[1:, 0], matrix[1:, 1:] = gradient, gradient, hessian
     nearest: dict[bool, Floats] = {}  # the latest eigenvectors whose steps lie inside and outside the sphere
 
     def room(vector: Floats) -> float:
-        return float(vector[0] - norm(vector[1:]))
+        return float(vector[0] - length(vector[1:]))
 
     def room_at(alpha: float) -> float:
         matrix[0, 0] = alpha
-        vector = np.linalg.eigh(matrix)[1][:, 0]
-        vector = vector * np.copysign(1.0, vector[0])
-        nearest[room(vector) >= 0] = vector
-        return room(vector)
+        vector = lapack().dsyevr(matrix, range="I", iu=1)[1][:, 0]
+        vector = vector if vector[0] >= 0 else -vector
+        nearest[(found := room(vector)) >= 0] = vector
+        return 0.0 if abs(found) < TIGHT else found
 
     reach = 2 * norm(gradient) + 1e-12  # α = λ - gᵀp lies within |g| of H's lowest eigenvalue
     brentq(room_at, lowest - reach, lowest + reach, xtol=EPSILON**2, maxiter=200, disp=False)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.models import Evaluator, LeastSquares
-from symcurv.solvers.steps.linear_algebra import diagonal, finite, lapack
+from symcurv.solvers.steps.linear_algebra import diagonal, finite, lapack, length
 from symcurv.solvers.steps.noise import HUGE
 from symcurv.solvers.stops import Floats
 
@@ -29,6 +29,11 @@ def _upper(size: int) -> Floats:
 
 def is_sound(triangle: Floats, lengths: Floats) -> bool:
     return bool(lapack().dtrcon(triangle / lengths)[0] > SOUND)
+
+
+def may_square(triangle: Floats) -> bool:
+    """Whether it is one wide factor, whose square has digits enough for a step."""
+    return triangle.ndim == 2 and len(triangle) > WIDE + 1 and is_sound(triangle, length(triangle))
 
 
 def factor(columns: Floats, for_steps: bool = False) -> Floats:

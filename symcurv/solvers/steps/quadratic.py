@@ -111,13 +111,15 @@ def of_blurred_hessian(gradient: Floats, hessian: Floats, blur: Each) -> Quadrat
     return _along_axes(times(axes, gradient), values, axes, blur + _eigenvalue_error(values))
 
 
-def of_least_squares(matrix: Floats, residual: Floats, blur: Each) -> Quadratic:
+def of_least_squares(matrix: Floats, residual: Floats, blur: Each, may_square: bool = False) -> Quadratic:
     """The model |z + Ap|²/2. With A = UΣVᵀ it has curvatures Σ² and slopes ΣUᵀz, and AᵀA is not needed."""
 
     def by_singular_values(matrix: Floats, residual: Floats, blur: Each, *_: Quadratic) -> Quadratic:
         left, singular, axes = singular_triples(matrix)
         return _along_axes(singular * times(left, residual), singular * singular, axes, blur)
 
+    if may_square and len(matrix):
+        return of_blurred_hessian(residual.dot(matrix), gram(matrix), blur)
     if len(matrix) and not is_many(matrix):
         return by_singular_values(matrix, residual, blur)
     values, axes = eigenpairs(gram(matrix)) if len(matrix) else (residual, matrix)

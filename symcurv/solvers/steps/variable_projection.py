@@ -175,9 +175,7 @@ class VariableProjection(Approximation):
     ) -> tuple[Floats, Quadratic]:
         k = self._count
         block, z = point.triangle[k:-1, k:-1] * scale, point.triangle[k:-1, -1]
-        if block.ndim == 2 and len(point.theta) > qr.WIDE and qr.is_sound(point.triangle, point.lengths):
-            return point.solved[:, :-1] * scale, of_blurred_hessian(z.dot(block), gram(block), blur)
-        return point.solved[:, :-1] * scale, of_least_squares(block, z, blur)
+        return point.solved[:, :-1] * scale, of_least_squares(block, z, blur, qr.may_square(point.triangle))
 
     def _newton(self, point: Projection, member: Each, scale: Floats, blur: Each) -> tuple[Floats, Quadratic]:
         k = self._count
