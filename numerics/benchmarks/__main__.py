@@ -11,6 +11,7 @@ from importlib.util import find_spec
 
 SECTIONS = [
     "derivatives",
+    "compiled",
     "fitting",
     "searching",
     "inference",

@@ -62,6 +62,6 @@ def rows() -> Iterator[Row]:
             partial(np.loadtxt, large, delimiter=",", skiprows=1),
             rounds=2,
         )
-        yield versus("reading those rows, exactly", ours, "`numpy.loadtxt`", theirs)
+        yield versus("reading those rows", ours, "`numpy.loadtxt`", theirs, 0.7)
     yield within("`symcurv verify`", timed(partial(symcurv, "verify"))[0], 20)
     yield within("`symcurv reproduce`", timed(partial(symcurv, "reproduce"))[0], 120)

@@ -16,12 +16,14 @@ from symcurv.numerics.benchmarks.batches import CURVES
 from symcurv.numerics.benchmarks.cases import lambdified
 from symcurv.numerics.benchmarks.measuring import Row, goal, race, versus
 
-ROWS, SETS, SEED = 60, 600, 7200
+ROWS, MANY_ROWS, SETS, SEED = 60, 3_000, 600, 7200
 
 
 def rows() -> Iterator[Row]:
     for name in CURVES:
-        yield from _Curve(name).races()
+        yield from _Curve(name, ROWS).races()
+    for name in CURVES:
+        yield from _Curve(name, MANY_ROWS).fits()
     for loss in ("squares", "soft_l1", "cauchy", "poisson"):
         yield _coverage(loss)
 
@@ -37,10 +39,10 @@ def _measured(values: Array, loss: str, noise: float, rng: np.random.Generator) 
 class _Curve:
     """Parameters within 20% of the start, and noise of 2% of the largest value."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, rows: int = ROWS) -> None:
         (formula, start, span), self.rng = CURVES[name], np.random.default_rng(SEED)
         self.name, self.model, self.start = name, sc.Model(formula), np.array(start, float)
-        self.x, f = np.linspace(span[0], span[1], ROWS), plain(self.model.expression)
+        self.x, f = np.linspace(span[0], span[1], rows), plain(self.model.expression)
         self.truth = self.start * self.rng.uniform(0.8, 1.2, len(start))
         self.noise = 0.02 * np.abs(self.model(self.x, self.truth)).max()
         self.value = lambdified(self.model, f)
@@ -50,7 +52,7 @@ class _Curve:
         return (self.value(theta, self.x) - y) / self.noise
 
     def jacobian(self, theta: Any, y: Array) -> Any:
-        columns = np.empty((len(theta), ROWS))
+        columns = np.empty((len(theta), len(y)))
         for column, slope in zip(columns, self.slopes(theta, self.x), strict=True):
             column[:] = slope
         return columns.T / self.noise
@@ -58,6 +60,10 @@ class _Curve:
     def races(self) -> Iterator[Row]:
         values = self.model(self.x, self.truth)
         yield self._profiles(_measured(values, "squares", self.noise, self.rng))
+        yield from self.fits()
+
+    def fits(self) -> Iterator[Row]:
+        values = self.model(self.x, self.truth)
         for loss in ("squares", "soft_l1", "cauchy"):
             yield self._fit(_measured(values, loss, self.noise, self.rng), loss)
 
@@ -88,7 +94,7 @@ class _Curve:
         theirs = partial(
             least_squares, self.residuals, self.start, self.jacobian, tuple(box), loss=rho, args=(y,)
         )
-        work = f"{self.name}: {'bounded' if loss == 'squares' else loss}"
+        work = f"{self.name}, {len(y):,} rows: {'bounded' if loss == 'squares' else loss}"
         work += "" if np.isclose(ours().loss, theirs().cost) else " (they end apart)"
         mine, other = race(ours, theirs)
         return versus(work, mine, "`least_squares`", other, 2)

@@ -19,16 +19,18 @@ from symcurv.theory import examples
 
 def rows() -> Iterator[Row]:
     for size in (9, 60, 200):
-        yield from _spectrum(size)
+        yield from _spectrum(size, mixed=False)
+    yield from _spectrum(60, mixed=True)
     yield from _certificates()
     yield from _proofs()
 
 
-def _spectrum(size: int) -> Iterator[Row]:
+def _spectrum(size: int, mixed: bool) -> Iterator[Row]:
     """QΛQᵀ at 60 digits, with a random Q and eigenvalues spread evenly in the logarithm from 1 to 1e-20."""
     q = arb_mat(np.linalg.qr(np.random.default_rng(size).normal(size=(size, size)))[0].tolist())
+    signs = np.random.default_rng(1).choice([-1, 1], size) if mixed else 1
     with ctx.workdps(60), mpmath.workdps(60):
-        product = q * arb_mat(np.diag(np.logspace(0, -20, size)).tolist()) * q.transpose()
+        product = q * arb_mat(np.diag(signs * np.logspace(0, -20, size)).tolist()) * q.transpose()
         balls = (product + product.transpose()).mid()
         matrix = mpmath.matrix([[mpmath.mpf(entry) for entry in row] for row in balls.tolist()])
         works = (
@@ -37,9 +39,9 @@ def _spectrum(size: int) -> Iterator[Row]:
             acb_mat(balls).eig,
         )
         ours, eigsy, eig = race(*works, rounds=1 if size > 60 else 3)
-    work = f"`spectrum` to 15 digits, n = {size}, condition 1e20"
+    work = f"`spectrum` to 15 digits, n = {size}, condition 1e20" + ", mixed signs" * mixed
     yield versus(work, ours, "`mpmath.eigsy`, values only, 60 digits", eigsy, 10 if size == 60 else None)
-    yield versus("the same", ours, "`acb_mat.eig`, 60 digits", eig, 3 if size == 60 else None)
+    yield versus("the same", ours, "`acb_mat.eig`, 60 digits", eig, 5 if size == 60 else None)
 
 
 def _certificates() -> Iterator[Row]:

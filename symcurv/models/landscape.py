@@ -79,7 +79,7 @@ class CheckedDerivatives(ABC):
 
     def _read(self, theta: Any, role: str) -> Array:
         is_ready = self.arithmetic is FLOAT64 and type(theta) is np.ndarray and theta.dtype == np.float64
-        if is_ready and theta.shape == (len(self.parameters),) and math.isfinite(sum(theta.tolist())):
+        if is_ready and theta.shape == (len(self.parameters),) and _is_finite(theta):
             ready: Array = theta
             return ready
         return read_array(theta, self.parameters, role, self.arithmetic)
@@ -116,6 +116,17 @@ class Landscape(CheckedDerivatives):
         return _View(
             self, Balls(math.ceil(3.33 * limits.whole_number("digits", digits, 1, limits.DIGITS)) + 32)
         )
+
+    def derivatives(self, points: object) -> tuple[Array, Array, Array]:
+        """E, its gradient and its Hessian at each row of `points`, at a small part of the cost of a loop."""
+        self.check_dense()
+        floats = Numbers(points, "points").floats
+        if floats.shape[1:] != (len(self.parameters),) or not len(floats):
+            raise InputError(
+                f"points must have a row of {len(self.parameters)} values for each point; got shape {floats.shape}"
+            )
+        found: tuple[Array, Array, Array] = FLOAT64.run(self._evaluator.derivatives, floats)
+        return found
 
     def point(self, theta: object, role: str = "theta") -> Numbers:
         return read_point(self.for_each_level(theta), self.parameters, role)
@@ -170,6 +181,10 @@ class _View(CheckedDerivatives):
     @property
     def _evaluator(self) -> Evaluator:
         return self._landscape.evaluator(self.arithmetic)
+
+
+def _is_finite(theta: Array) -> bool:
+    return math.isfinite(sum(theta.tolist())) if len(theta) < 50 else bool(np.isfinite(theta).all())
 
 
 def _with_residuals(evaluator: Evaluator) -> LeastSquares:

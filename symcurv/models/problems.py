@@ -24,6 +24,7 @@ from symcurv.models.names import read_parameters
 from symcurv.models.networks import Network, TiedNetwork
 
 BLOCK_SIZE = 2**16  # numbers in the temporaries of one block of rows
+KEPT_BLOCKS = 8  # up to so many are bound once. More are bound for each pass, so that memory stays flat.
 FEWEST_BLOCK_ROWS = 1024  # below this, matrix products lose speed
 
 
@@ -226,7 +227,7 @@ class Problem(Landscape):
                 )
 
         decay = self._decay_in(arithmetic) if self.has_decay else None
-        source = list(blocks()).__iter__ if count == 1 else blocks
+        source = list(blocks()).__iter__ if count <= (KEPT_BLOCKS if arithmetic is FLOAT64 else 1) else blocks
         loss = self.loss_function
         return summed_loss(loss)(
             arithmetic, loss, source, size * self.model.row_cost * self.model.outputs, decay

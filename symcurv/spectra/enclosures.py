@@ -10,9 +10,16 @@ and the k-th smallest b_ii + r_i. No gap enters: clusters and repeated eigenvalu
 
 The larger diagonal entry of a pair takes u = tolerance |b_jj|, which it can afford. The smaller then pays
 b²/u, quadratic in b, and that is at most tolerance |b_ii| once |b_ij| <= tolerance sqrt|b_ii b_jj|.
+
+Where there are gaps, a larger b will do, which saves a pass. Let N hold the off-diagonal b_ij/sqrt|b_ii
+b_jj|, let |N| <= η, and let |b_ii - b_jj| >= g (|b_ii| + |b_jj|) for all i != j, with η < g <= 1. By Weyl
+again, the k-th eigenvalue λ is within η|b_kk| of the k-th smallest diagonal entry, so |b_jj - λ| >= g|b_jj|
+for the others. The Schur complement of those others in B - λI vanishes, and hence
+
+    |λ - b_kk| <= |b_kk| η²/(g - η).
 """
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from flint import arb, arb_mat
 
@@ -22,10 +29,33 @@ from symcurv.spectra.rotations import Rows, diagonalise
 def enclose(matrix: arb_mat, accuracy: arb) -> list[arb]:
     """Ascending balls; their relative radii are near `accuracy` or less if the precision allows it."""
     tolerance = (accuracy / matrix.nrows()).mid()
-    rows, stretch = diagonalise(matrix, tolerance)
+    for rows, stretch in diagonalise(matrix, tolerance):
+        if (balls := _separated(rows, accuracy)) is not None:
+            return [ball / stretch for ball in balls]
     discs = [rows[i][i] + arb(0, charge) for i, charge in enumerate(_charges(rows, tolerance))]
     lows, highs = sorted(disc.lower() for disc in discs), sorted(disc.upper() for disc in discs)
     return [low.union(high) / stretch for low, high in zip(lows, highs, strict=True)]
+
+
+def _separated(rows: Rows, accuracy: arb) -> list[arb] | None:
+    """The eigenvalues by the bound that uses gaps, if it is that accurate."""
+    diagonal = sorted((row[i] for i, row in enumerate(rows)), key=arb.mid)
+    gaps = [((above - below) / (abs(above) + abs(below))).lower() for below, above in pairwise(diagonal)]
+    if not all(gap > 0 for gap in gaps):
+        return None
+    gap, square = min([arb(1), *gaps]), arb(0)
+    inverses = [1 / abs(row[i]) for i, row in enumerate(rows)]
+    for i, row in enumerate(rows):
+        terms = (
+            entry * entry * inverse for entry, inverse in zip(row[i + 1 :], inverses[i + 1 :], strict=True)
+        )
+        square = (square + 2 * inverses[i] * sum(terms)).upper()  # of Frobenius's norm, which bounds |N|
+        if not square < accuracy * gap:
+            return None
+    error = square / (gap - square.sqrt())
+    if not (square.sqrt() < gap and error < accuracy):
+        return None
+    return [entry * arb(1, error.upper()) for entry in diagonal]
 
 
 def _charges(rows: Rows, tolerance: arb) -> list[arb]:

@@ -19,7 +19,7 @@ Matrices are read from their upper triangles: the ball matrix stands for its sym
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations, starmap
 
 import numpy as np
@@ -34,12 +34,13 @@ _SMALL_ANGLE = arb(2.0**-26)  # its square is below float64's rounding, so K is 
 _JACOBI_SIZE = 25  # up to this size another pass costs less than importing SciPy
 
 
-def diagonalise(matrix: arb_mat, tolerance: arb) -> tuple[Rows, arb]:
-    """A congruent matrix, and a ball that holds the factor by which each eigenvalue has changed.
+def diagonalise(matrix: arb_mat, tolerance: arb) -> Iterator[tuple[Rows, arb]]:
+    """Congruent matrices, each with a ball that holds the factor by which each eigenvalue has changed.
 
-    Stops once every |b_ij| <= tolerance sqrt|b_ii b_jj|, or is lost in the working precision.
+    The first is the matrix itself. They end once every |b_ij| <= tolerance sqrt|b_ii b_jj|, or is lost in the working precision.
     """
     rows, stretch = matrix.tolist(), arb(1)
+    yield rows, stretch
     for done in range(16 + ctx.prec // 8):  # a pass gains about 26 bits at worst
         plan = _plan(rows, tolerance)
         if plan is None:
@@ -51,7 +52,7 @@ def diagonalise(matrix: arb_mat, tolerance: arb) -> tuple[Rows, arb]:
             rotation, defect = _rotation(rows, angles, groups, tolerance / 1024)
         matrix = rotation.transpose() * (matrix * rotation)
         rows, stretch = matrix.tolist(), stretch * arb(1, defect)
-    return rows, stretch
+        yield rows, stretch
 
 
 def _plan(rows: Rows, tolerance: arb) -> tuple[Angles, list[list[int]]] | None:

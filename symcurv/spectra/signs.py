@@ -34,7 +34,8 @@ def inertia(matrix: arb_mat) -> Inertia:
         rows = _balanced(matrix.tolist())
         positive, negative = _signed_pivots(rows)
         if positive + negative < n:
-            again = _signed_pivots(diagonalise(arb_mat(rows), arb(2.0**-10 / n))[0])
+            *_, (diagonalised, _) = diagonalise(arb_mat(rows), arb(2.0**-10 / n))
+            again = _signed_pivots(diagonalised)
             positive, negative = max(positive, again[0]), max(negative, again[1])
     return Inertia(positive, negative, n - positive - negative)
 

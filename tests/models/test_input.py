@@ -67,3 +67,12 @@ def test_substitution_fixes_shares_and_renames():
     twice = sc.MLP([1, 2, 1], "exp", bias=False).substitute({"p2": "p1"}).substitute({"p1": 3})
     assert twice.parameters == ("v1_1", "v1_2")
     assert twice([1], [0, 0]) == pytest.approx([6])
+
+
+def test_derivatives_takes_a_row_for_each_point():
+    problem = sc.Problem(sc.MLP([1, 2, 1], "tanh"), [0, 1, 2], [1, 0, 1], weight_decay=0.1)
+    points = np.random.default_rng(0).normal(size=(3, 7))
+    alone = ([*map(method, points)] for method in (problem.loss, problem.gradient, problem.hessian))
+    assert all(map(np.allclose, problem.derivatives(points), alone))
+    with pytest.raises(sc.InputError, match="a row of 7 values"):
+        problem.derivatives(points[0])

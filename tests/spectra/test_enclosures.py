@@ -131,3 +131,17 @@ def test_theta_is_read_as_decimals():
 def test_a_singular_hessian():
     problem = sc.Problem(sc.Model("exp(a + b)*x", inputs=["x"]), [1, 2, 3], [0.1, 0.2, 0.4])
     assert sc.hessian_spectrum(problem, [0.3, 0.4]).inertia == (1, 0, 1)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_bound_that_uses_gaps_holds_where_it_is_nearly_attained(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(2, 6)
+    diagonal = rng.choice([-1, 1], size) * 10 ** rng.uniform(-rng.choice([0.5, 9]), 0, size)
+    upper = np.triu(rng.normal(size=(size, size)), 1) * 10 ** rng.uniform(-4, -0.5)
+    matrix = np.diag(diagonal) + np.triu(upper * np.sqrt(np.abs(np.outer(diagonal, diagonal))))
+    matrix = np.triu(matrix) + np.triu(matrix, 1).T
+    with flint.ctx.workdps(50), mpmath.workdps(50):
+        truth = mpmath.eigsy(mpmath.matrix(matrix.tolist()), eigvals_only=True)
+        balls = enclose(flint.arb_mat(matrix.tolist()), flint.arb(0.5))
+        assert all(ball.contains(flint.arb(str(value))) for ball, value in zip(balls, truth, strict=True))
