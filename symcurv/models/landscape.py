@@ -123,7 +123,7 @@ class Landscape(CheckedDerivatives):
         floats = Numbers(points, "points").floats
         if floats.shape[1:] != (len(self.parameters),) or not len(floats):
             raise InputError(
-                f"points must have a row of {len(self.parameters)} values for each point; got shape {floats.shape}"
+                f"points must have a row of {len(self.parameters)} values for each point; got {floats.shape}"
             )
         found: tuple[Array, Array, Array] = FLOAT64.run(self._evaluator.derivatives, floats)
         return found

@@ -37,7 +37,8 @@ _JACOBI_SIZE = 25  # up to this size another pass costs less than importing SciP
 def diagonalise(matrix: arb_mat, tolerance: arb) -> Iterator[tuple[Rows, arb]]:
     """Congruent matrices, each with a ball that holds the factor by which each eigenvalue has changed.
 
-    The first is the matrix itself. They end once every |b_ij| <= tolerance sqrt|b_ii b_jj|, or is lost in the working precision.
+    The first is the matrix itself.
+    They end once every |b_ij| <= tolerance sqrt|b_ii b_jj|, or is lost in the working precision.
     """
     rows, stretch = matrix.tolist(), arb(1)
     yield rows, stretch
