@@ -62,12 +62,14 @@ class Tie:
 
 
 @dataclass(frozen=True)
-class ColumnTerm:
-    """Column `column` of the Jacobian holds `coefficient` times the slice's column `free`."""
+class Entry:
+    """One coordinate of a vector, as a formula in the parameters."""
 
-    column: int
-    free: int
-    coefficient: Formula  # in the parameters
+    index: int
+    formula: Formula
+
+
+Field = tuple[Entry, ...]  # a vector field, whose other entries are 0
 
 
 @dataclass(frozen=True)
@@ -76,17 +78,9 @@ class Slice:
 
     fixed: tuple[int, ...] = ()
     ties: tuple[Tie, ...] = ()
-    dependence: tuple[ColumnTerm, ...] | None = None  # None: the free columns span everything, by their count
+    fields: tuple[Field, ...] | None = None  # symmetries that cross the slice. None: the model interpolates
     up: Vector | None = None  # directions of positive and negative curvature, at a saddle
     down: Vector | None = None
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One coordinate of a vector, as a formula in the parameters."""
-
-    index: int
-    formula: Formula
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,7 @@ class Embedding:
 
     fixed: tuple[int, ...]
     ties: tuple[Entry, ...]  # each gives a parameter from those that are not tied
-    fields: tuple[tuple[Entry, ...], ...]  # their other entries are 0
+    fields: tuple[Field, ...]
     implied: tuple[int, ...]  # the entries of the gradient that the fields determine
     up: Vector | None = None
     down: Vector | None = None

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from typing import Any, TypeVar
 
@@ -12,7 +12,6 @@ from symcurv import limits
 from symcurv.certificates.evidence import (
     HIGHEST_ORDER,
     LARGEST_KERNEL,
-    ColumnTerm,
     Curve,
     Curves,
     Embedding,
@@ -20,6 +19,7 @@ from symcurv.certificates.evidence import (
     Evidence,
     Face,
     Family,
+    Field,
     Infimum,
     Proposition,
     Quartic,
@@ -82,6 +82,10 @@ def _version(problem: Landscape, proposition: Proposition | None, evidence: dict
 def _evidence(proposition: Proposition) -> dict[str, Any]:
     evidence = proposition.evidence
     fields = {"kind": type(evidence).__name__.lower(), "bits": proposition.bits, **vars(evidence)}
+    if isinstance(evidence, Slice) and evidence.fields is None:
+        return {"dependence" if key == "fields" else key: value for key, value in fields.items()}
+    if isinstance(evidence, Slice):
+        return fields | {"kind": "symmetry"}
     return fields | ({"symbols": [*map(Symbol, evidence.symbols)]} if isinstance(evidence, Family) else {})
 
 
@@ -193,6 +197,7 @@ class _EvidenceReader:
     def evidence(self, value: Any) -> tuple[int, Evidence]:
         kinds: dict[str, Callable[[Any], Evidence]] = {
             "slice": self.slice,
+            "symmetry": self.symmetry,
             "embedding": self.embedding,
             "curves": self.curves,
             "valley": self.valley,
@@ -221,26 +226,38 @@ class _EvidenceReader:
             raise InputError("a tie's sign must be 1 or -1")
         return Tie(self.index(name, follower), self.index(name, leader), sign)
 
-    def term(self, name: str, value: Any) -> ColumnTerm:
-        column, free, coefficient = _record(name, value, "column free coefficient")
-        return ColumnTerm(
-            self.index(name, column), self.index(name, free), _formula(name, coefficient, self.parameters)
-        )
-
     def slice(self, value: Any) -> Slice:
         fixed, ties, terms, up, down = _record("slice evidence", value, "fixed ties dependence up down")
+        cut = self.cut(fixed, ties, up, down)
+        return cut if terms is None else replace(cut, fields=self.migrated(terms, cut))
+
+    def migrated(self, terms: Any, cut: Slice) -> tuple[Field, ...]:
+        """Version 1 wrote each fixed or tied column of J as a sum of free ones. Their difference is a symmetry."""
+        fields = {i: [Entry(i, parse("-1"))] for i in (*cut.fixed, *(tie.follower for tie in cut.ties))}
+        for name, term in _list("dependence", terms, lambda *term: term, 0, self.size**2):
+            column, free, coefficient = _record(name, term, "column free coefficient")
+            if self.index(name, column) not in fields or self.index(name, free) in fields:
+                raise InputError("dependence must write fixed or tied columns in terms of free ones")
+            fields[column].append(Entry(free, _formula(name, coefficient, self.parameters)))
+        return tuple(map(tuple, fields.values()))
+
+    def symmetry(self, value: Any) -> Slice:
+        fixed, ties, fields, up, down = _record("symmetry evidence", value, "fixed ties fields up down")
+        return replace(
+            self.cut(fixed, ties, up, down), fields=_list("fields", fields, self.entries, 1, self.size)
+        )
+
+    def cut(self, fixed: Any, ties: Any, up: Any, down: Any) -> Slice:
         cut = Slice(
             self.fixed(fixed, 0, self.size - 1),
             _list("ties", ties, self.tie, 0, self.size),
-            None if terms is None else _list("dependence", terms, self.term, 0, self.size**2),
+            None,
             *self.ways(up, down),
         )
         followers = {tie.follower for tie in cut.ties}
         bound = {*cut.fixed, *followers}
         if len(bound) < len(cut.fixed) + len(cut.ties) or any(tie.leader in followers for tie in cut.ties):
             raise InputError("each tie must bind a parameter that is not yet bound to one that follows none")
-        if any(term.column not in bound or term.free in bound for term in cut.dependence or ()):
-            raise InputError("dependence must write fixed or tied columns in terms of free ones")
         return cut
 
     def ways(self, up: Any, down: Any) -> tuple[Vector | None, Vector | None]:

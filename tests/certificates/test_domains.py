@@ -47,7 +47,7 @@ def test_a_family_that_is_level_only_on_the_other_side_of_an_edge(no_second_opin
 
 @pytest.mark.parametrize("path", ["s^2/s", "sqrt(s)^2", "s + 0*log(s)", "1/(1/s)", "s*s^s/s^s"])
 def test_a_family_keeps_the_domain_that_it_was_written_with(certified, path):
-    certificate = certified("b^2", [0, 0])
+    certificate = certified("b^2", [0, 0], family=(["s", "0"], [0]))
     assert sc.check(forged(certificate, expressions=["s", "0"], symbols=["s"]))
     assert not sc.check(forged(certificate, expressions=[path, "0"], symbols=["s"]))
 
@@ -60,9 +60,9 @@ def test_an_identity_may_use_the_signs_that_hold_on_its_box(no_second_opinion, c
 
 def test_a_coefficient_keeps_the_domain_that_it_was_written_with(certified, fitting):
     certificate = certified(fitting("(a + b)*x", [1, 2], [1, 3]), [0, "7/5"])
-    (term,) = json.loads(certificate.to_json())["evidence"]["dependence"]
-    assert sc.check(forged(certificate, dependence=[term | {"coefficient": "b/b"}]))
-    assert not sc.check(forged(certificate, dependence=[term | {"coefficient": "a/a"}]))
+    for one, is_defined in [("b/b", True), ("a/a", False)]:
+        field = [{"index": 0, "formula": one}, {"index": 1, "formula": "-1"}]
+        assert sc.check(forged(certificate, fields=[field])) == is_defined
 
 
 @pytest.mark.parametrize(

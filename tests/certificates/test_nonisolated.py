@@ -179,9 +179,9 @@ def test_gori_and_tesis_point(certified):
         ("-(b - a^2)^2", (["s", "s^2"], [0]), "nonstrict_maximum"),
         ("(b - a^2)^2 - a^22", (["s", "s^2"], {"s": 0}), "undecided"),  # stationary only to high order
         ("b^2 + a^22", (["0*s + sin(s)^2 + cos(s)^2 - 1", "0"], {"s": 0}), "undecided"),  # rank 0
-        ("(b - a^2)^2", (["s^3", "s^6"], {"s": 0}), "undecided"),  # singular at the point
-        ("(b - a^2)^2", (["s", "s^2"], {"s": 1}), "undecided"),  # through another point
-        ("(b - a^2)^2", (["s + sqrt(s)^3", "(s + sqrt(s)^3)^2"], {"s": 0}), "undecided"),  # one-sided
+        ("(b - a^2)^2*exp(a)", (["s^3", "s^6"], {"s": 0}), "undecided"),  # singular at the point
+        ("(b - a^2)^2*exp(a)", (["s", "s^2"], {"s": 1}), "undecided"),  # through another point
+        ("(b - a^2)^2*exp(a)", (["s + sqrt(s)^3", "(s + sqrt(s)^3)^2"], {"s": 0}), "undecided"),  # one-sided
         ("a*b^2", (["s", "0"], {"s": 0}), "saddle"),  # no positive eigenvalue across it
         ("a^2*b^2", (["s", "0"], {"s": 0}), "undecided"),
     ],

@@ -131,7 +131,7 @@ def test_bounds_cannot_be_added_to_a_verdict_that_they_falsify(formula, theta):
     assert sc.check(json.dumps(content))
     content["problem"]["bounds"] = {"a": ["0", None], "b": ["0", None]}
     with pytest.raises(sc.InputError, match="version 2"):
-        sc.check(json.dumps(content))
+        sc.check(json.dumps(content | {"version": 1}))
     assert not sc.check(json.dumps(content | {"version": 2}))
 
 

@@ -101,6 +101,6 @@ def test_a_certificate_with_other_levels_is_not_accepted(old, new):
     assert not accepted
 
 
-def test_the_rule_for_redundant_parameters_refuses_levels():
+def test_a_symmetry_may_move_every_level():
     proof = certified("y ~ a[g]*b*exp(-k*x)")
-    assert proof.verdict == "undecided"
+    assert proof.verdict == "nonstrict_minimum"

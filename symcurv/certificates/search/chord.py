@@ -17,7 +17,7 @@ from symcurv.certificates.evidence import Refusal, Slice, Vector, require
 from symcurv.certificates.search.effort import LEASH, LEFT, Effort, written
 from symcurv.certificates.search.elimination import rounded
 from symcurv.certificates.verify.balls import midpoints
-from symcurv.certificates.verify.dependence import fold, fold_matrix, free_coordinates, tied
+from symcurv.certificates.verify.coordinates import fold, fold_matrix, free_coordinates, tied
 from symcurv.certificates.verify.interval_matrices import SINGULAR, balancing, rough_inverse
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives

@@ -9,7 +9,7 @@ import sympy
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Slice, Vector
 from symcurv.certificates.search.elimination import decades, midpoint
-from symcurv.certificates.verify.dependence import free_coordinates, tied
+from symcurv.certificates.verify.coordinates import free_coordinates, tied
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 
 LEASH = 1000  # how many neighbourhoods away an iterate may stray

@@ -11,13 +11,13 @@ from symcurv.certificates.search.chord import extreme_directions, refine_in_floa
 from symcurv.certificates.search.effort import LEASH, LEFT, Effort, written
 from symcurv.certificates.search.elimination import eliminate, rounded
 from symcurv.certificates.verify.balls import block, midpoints, others, rough_solve
-from symcurv.certificates.verify.dependence import (
+from symcurv.certificates.verify.coordinates import (
     fold,
     fold_matrix,
     free_coordinates,
-    pure_least_squares,
     tied,
 )
+from symcurv.certificates.verify.interpolation import pure_least_squares
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.intervals import Interval

@@ -31,6 +31,7 @@ from symcurv.certificates.search.elimination import decades, independent_rows, r
 from symcurv.certificates.search.embeddings import embedded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
+from symcurv.certificates.search.orbits import OrbitSearch
 from symcurv.certificates.search.simple_points import family_point, simple_point, simple_points
 from symcurv.certificates.verify.balls import as_balls, identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
@@ -50,7 +51,7 @@ FLOAT_DIGITS = 16  # in a wider box, the Hessian's intervals would be wider than
 EXACT_ENTRIES = 500  # of the Jacobian: up to here an exact gradient is cheap enough to try first
 FLAT = "the gradient is too small to rule a stationary point out"
 ON_A_BOUND, ISOLATED = "As a minimum on a bound", "As an isolated point"
-SLOPING = "As a point that is not stationary"
+SLOPING, SYMMETRIC = "As a point that is not stationary", "With a symmetry"
 ZERO = sympy.S.Zero
 Way = Callable[[Effort], Iterator[Proposition]]
 
@@ -68,6 +69,7 @@ class EvidenceSearch:
         self.obstacles: dict[str, str] = {}
         self.bound = ""  # on how far E can fall from theta, where that is next to nothing
         self.at_floor: tuple[Proposition, Conclusion] | None = None
+        self._orbits = OrbitSearch(near)
         self._explored: set[tuple[Vector, int]] = set()
 
     def run(self) -> tuple[Proposition, Conclusion] | None:
@@ -110,7 +112,8 @@ class EvidenceSearch:
                 result = self._attempt(ON_A_BOUND, partial(on_bounds, near), effort)
             else:
                 result = self._attempt(ISOLATED, self._isolated, effort)
-            return result or self._attempt(SLOPING, self._sloping, effort)
+            result = result or self._attempt(SLOPING, self._sloping, effort)
+            return result or self._attempt(SYMMETRIC, self._orbits.propositions, effort)
 
     def _look_for_the_floor(self, effort: Effort) -> None:
         if not self._try_the_floor(self.near.theta, effort):
@@ -164,11 +167,15 @@ class EvidenceSearch:
         yield "As an interpolating fit", partial(slices.interpolating, near)
         yield ISOLATED, self._isolated
         yield SLOPING, self._sloping
+        if number in (0, DEGENERATE_ROUND):
+            yield SYMMETRIC, self._orbits.propositions
         yield "As a smaller model's point", partial(embedded, near)
         if number in (0, DEGENERATE_ROUND):
-            yield "With redundant parameters", partial(slices.redundant, near)
+            yield "With redundant parameters", partial(slices.related_columns, near)
         if number >= DEGENERATE_ROUND:
             yield "As a degenerate point", self._degenerate
+        if number == DEGENERATE_ROUND:
+            yield "With an irrational symmetry", partial(self._orbits.propositions, solving=True)
 
     def _attempt(self, label: str, way: Way, effort: Effort) -> tuple[Proposition, Conclusion] | None:
         try:

@@ -1,4 +1,4 @@
-"""Searches for a slice through a non-isolated set: interpolation, and redundant parameters."""
+"""Searches for a slice through a non-isolated set: interpolation, and symmetries that are not affine."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,24 +12,21 @@ from sympy import Expr
 
 from symcurv.algebra import is_zero, normal_form
 from symcurv.arithmetic import Array, Balls
-from symcurv.certificates.evidence import ColumnTerm, Proposition, Refusal, Slice, Tie, require
+from symcurv.certificates.evidence import Entry, Field, Proposition, Refusal, Slice, Tie, require
 from symcurv.certificates.search.effort import Effort
 from symcurv.certificates.search.elimination import eliminate, independent_rows
 from symcurv.certificates.search.newton import refine
 from symcurv.certificates.verify.balls import others, sign, solve
-from symcurv.certificates.verify.dependence import (
-    distinct_rows,
+from symcurv.certificates.verify.coordinates import (
     fold,
     fold_matrix,
     free_coordinates,
-    pure_least_squares,
-    require_one_formula,
     tied,
 )
+from symcurv.certificates.verify.interpolation import distinct_residuals, pure_least_squares
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.expressions import read_formula
 from symcurv.models import Problem
-from symcurv.models.problems import System
 
 TIE_SETS = 16  # sets of equal parameters that are tried as overlapping terms of a formula
 
@@ -40,7 +37,7 @@ def interpolating(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Propos
         return
     if len(set(map(tuple, problem.x.rounded[: 4 * near.size].tolist()))) >= near.size:
         return  # the usual case, seen without reading all the rows
-    distinct = distinct_rows(problem)
+    distinct = distinct_residuals(problem)
     if len(distinct) < near.size:
         jacobian = problem.least_squares(balls).jacobian(balls.array(near.theta))[distinct]
         free = independent_rows((jacobian * units_of(near)).T)
@@ -48,10 +45,14 @@ def interpolating(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Propos
         yield refine(near, Slice(tuple(others(near.size, free))), effort)
 
 
-def redundant(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
-    """Columns of J that depend on the others: everywhere, or wherever some equal parameters stay equal."""
-    if not pure_least_squares(problem := near.problem):
+def related_columns(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
+    """A column of J that depends on the others gives a symmetry of the model, whatever the loss.
+
+    It may do so everywhere, or only where some equal parameters stay equal.
+    """
+    if not isinstance(near.problem, Problem) or near.problem.has_decay or near.problem.groups:
         return
+    problem = near.problem if near.problem.is_sum_of_squares else near.problem.as_squares()
     balls, obstacle = Balls(effort.bits), None
     for ties in _tie_sets(near, balls):
         try:
@@ -84,9 +85,8 @@ def _spanning_slice(near: VerdictNeighbourhood, problem: Problem, cut: Slice, ba
     theta, random = tied(balls.array(near.theta), cut), Random(0)
     pivots = eliminate(fold_matrix(evaluator.gauss_newton(theta), cut), units[loose]).pivots
     cut = replace(cut, fixed=tuple(loose[i] for i in others(len(loose), pivots)))
-    if not pivots or not (cut.fixed or cut.ties) or len(pivots) == len(distinct_rows(problem)):
+    if not pivots or not (cut.fixed or cut.ties) or len(pivots) == len(distinct_residuals(problem)):
         return None  # the last is interpolation, which needs no formulas
-    require_one_formula(problem)
 
     nearby = tied(theta + units * [random.uniform(1, 2) for _ in theta], cut)
     gram = evaluator.gauss_newton(nearby)
@@ -95,7 +95,7 @@ def _spanning_slice(near: VerdictNeighbourhood, problem: Problem, cut: Slice, ba
     if any(map(sign, gram.diagonal() - (combination * fold(gram, cut)).sum(axis=0))):
         require(bool(cut.ties), "the Jacobian's rank at theta is below its generic rank")
         return None
-    return replace(cut, dependence=tuple(_relations(problem, cut, combination, evaluator.jacobian(theta))))
+    return replace(cut, fields=tuple(_relations(problem, cut, combination, evaluator.jacobian(theta))))
 
 
 def _symbols(problem: Problem) -> list[sympy.Symbol]:
@@ -103,24 +103,26 @@ def _symbols(problem: Problem) -> list[sympy.Symbol]:
 
 
 def _columns(problem: Problem, cut: Slice) -> Array:
-    """The derivatives [parameter, formula], where the ties hold. Only a system has several formulas."""
+    """The derivatives [parameter, formula], where the ties hold."""
     model, symbols = problem.model, _symbols(problem)
     ties = dict(zip(symbols, tied(np.array(symbols, dtype=object), cut), strict=True))
-    formulas = model.formulas if isinstance(model, System) else [model.formula]
-    return np.array([[f.expression.diff(symbol).xreplace(ties) for f in formulas] for symbol in symbols])
+    return np.array(
+        [[f.expression.diff(symbol).xreplace(ties) for f in model.formulas] for symbol in symbols]
+    )
 
 
-def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array) -> Iterator[ColumnTerm]:
+def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array) -> Iterator[Field]:
     """Solves for each column's coefficients exactly, on as many rows as it has non-zero ones.
 
     The rows' inputs stay symbols until the end, so that they cancel if the relation holds for all inputs.
     """
     symbols, inputs = _symbols(problem), [sympy.Symbol(name) for name in problem.model.inputs]
     free, slopes = free_coordinates(len(symbols), cut), _columns(problem, cut)
-    slopes = np.broadcast_to(slopes, (len(symbols), problem.rows))
     for column in others(len(symbols), free):
         support = [i for i, ball in enumerate(combination[:, column]) if sign(ball)]
+        own = Entry(column, read_formula("-1"))
         if not support:
+            yield (own,)
             continue
         rows = independent_rows(fold(jacobian.T, cut)[support].T)
         require(len(rows) == len(support), "the Jacobian's free columns are dependent")
@@ -128,12 +130,11 @@ def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array
         data: dict[Expr, Expr] = {}
         for row in rows:
             stand_ins = {name: sympy.Dummy() for name in inputs}
-            data.update(zip(stand_ins.values(), problem.x.exact[row], strict=True))
-            entries = *fold(slopes[:, row], cut)[support], slopes[column, row]
+            data.update(zip(stand_ins.values(), problem.x.exact[row // problem.model.outputs], strict=True))
+            by_parameter = slopes[:, row % slopes.shape[1]]
+            entries = *fold(by_parameter, cut)[support], by_parameter[column]
             equations.append([entry.xreplace(stand_ins) for entry in entries])
         system = sympy.Matrix(equations)
         solution = system[:, :-1].LUsolve(system[:, -1], iszerofunc=is_zero)
-        for i, coefficient in zip(support, solution, strict=True):
-            yield ColumnTerm(
-                column, free[i], read_formula(normal_form(normal_form(coefficient).xreplace(data)))
-            )
+        coefficients = (read_formula(normal_form(normal_form(each).xreplace(data))) for each in solution)
+        yield own, *map(Entry, (free[i] for i in support), coefficients)

@@ -7,7 +7,7 @@ The ties give some parameters as formulas of the others, and so describe the sma
 Theorem. Let X be a box on which E, φ and some n - m vector fields ξ are smooth, and let Y × S be a box that φ
 maps into X. Suppose that:
 
-1. ∇E·ξ = 0 for each field, wherever in X the ties hold (see formal.py).
+1. ∇E·ξ = 0 for each field, wherever in X the ties hold (see invariance.py).
 2. Throughout X, the fields' entries in the n - m `implied` coordinates form an invertible matrix.
 3. With s at the point's values, Krawczyk's operator maps Y into its interior, for the other m entries of
    ∇E(φ(y, s)).
@@ -34,8 +34,8 @@ from symcurv.arithmetic import Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Embedding, Entry, Proposition, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import around, finite, identity, others, sign, to_matrix
-from symcurv.certificates.verify.formal import is_invariant
 from symcurv.certificates.verify.identities import vanishes
+from symcurv.certificates.verify.invariance import is_invariant, values_of
 from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.slice import kind_by_hessian
@@ -50,7 +50,7 @@ class EmbeddingMap:
     """φ, its derivative and the fields. Each takes a whole θ, and φ ignores the tied entries of it."""
 
     def __init__(self, problem: Landscape, embedding: Embedding) -> None:
-        self._parameters, self.embedding = problem.parameters, embedding
+        self._problem, self.embedding = problem, embedding
         self.size, self.tied = len(problem.parameters), [tie.index for tie in embedding.ties]
 
     @cached_property
@@ -62,7 +62,9 @@ class EmbeddingMap:
         return others(self.size, self.embedding.implied)
 
     def _formulas(self, numbers: Arithmetic, entries: tuple[Entry, ...]) -> RowMap:
-        return SystemRows(derive(tuple(entry.formula for entry in entries), self._parameters, ()), numbers)
+        return SystemRows(
+            derive(tuple(entry.formula for entry in entries), self._problem.parameters, ()), numbers
+        )
 
     def __call__(self, numbers: Arithmetic, theta: Array) -> Array:
         image = theta.copy()
@@ -79,12 +81,8 @@ class EmbeddingMap:
 
     def fields(self, numbers: Arithmetic, theta: Array) -> tuple[Array, Array]:
         """φ, and a row for each field there."""
-        theta, fields = self(numbers, theta), self.embedding.fields
-        rows = numbers.full((len(fields), self.size), 0)
-        if entries := tuple(entry for field in fields for entry in field):
-            owners = [k for k, field in enumerate(fields) for _ in field]
-            rows[owners, [entry.index for entry in entries]] = self._formulas(numbers, entries).values(theta)
-        return theta, rows
+        theta = self(numbers, theta)
+        return theta, values_of(self._problem, self.embedding.fields, numbers, theta)
 
 
 def verify_embedding(

@@ -1,4 +1,4 @@
-"""Isolated points, and the non-isolated ones of redundant parameters, interpolation and overlapping units.
+"""Isolated points, and the non-isolated ones of symmetries and interpolation.
 
 A slice holds k parameters fixed, ties some others to one that is not tied, and so is point + T y in the free
 coordinates y. On it E has the gradient g = Tᵀ∇E and the Hessian A = TᵀHT. For an isolated point T = I.
@@ -6,19 +6,15 @@ coordinates y. On it E has the gradient g = Tᵀ∇E and the Hessian A = TᵀHT.
 Existence. If E is smooth on a box X and Krawczyk's operator maps X into its interior, then g has exactly one
 zero in X, and A is invertible on X. With radius 0, ∇E is proved exactly 0 instead.
 
-From the slice to E. Let E be a sum of squares with no weight decay. Wherever the ties hold on X, let each
-fixed or tied column of J be a combination of the columns of JT (see dependence.py). As ∇E = Jᵀr, every
-zero of g is then stationary for E. Moving the fixed parameters moves that zero smoothly, by the implicit
-function theorem, so it lies on a k-dimensional manifold of stationary points.
+From the slice to E. Wherever the ties hold on X, every zero of g is stationary for E, by symmetry.py or
+interpolation.py. Moving the fixed parameters moves that zero smoothly, by the implicit function theorem, so
+it lies on a k-dimensional manifold of stationary points.
 
 The kind. Directions of positive and of negative curvature over X make a saddle. If H is definite over X
 in the n - k coordinates that are not fixed, the point is an extremum: strict if k = 0, and otherwise
 non-strict, by the Morse-Bott lemma. For two overlapping units that block of H is congruent to the smaller
 network's Hessian beside ζ(1 - ζ) times the whole splitting matrix, so the test is Theorem 5 of Mizutani
 and Dreyfus with all its hypotheses.
-
-An interpolating point is a global minimum. E is a convex function of the model's values at the distinct
-inputs, and where their Jacobian has full row rank, a stationary point of E is one of that function.
 """
 
 from dataclasses import replace
@@ -34,18 +30,14 @@ from symcurv.certificates.verify.balls import (
     sign,
     speck,
 )
-from symcurv.certificates.verify.dependence import (
-    fold,
-    fold_matrix,
-    free_coordinates,
-    pure_least_squares,
-    require_dependence,
-)
+from symcurv.certificates.verify.coordinates import fold, fold_matrix, free_coordinates
+from symcurv.certificates.verify.interpolation import require_interpolation, solves_a_square_system
 from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives, stationary_hessian
+from symcurv.certificates.verify.symmetry import require_symmetries
 from symcurv.intervals import Interval
-from symcurv.models import Landscape
+from symcurv.models import Landscape, Problem
 
 
 def curvature(hessian: Array, direction: Vector, balls: Balls) -> int:
@@ -75,12 +67,14 @@ def verify_slice(
             ),
             "the Krawczyk test fails: the Hessian is singular at the stationary point, or there is none",
         )
-    if cut.fixed or cut.ties:
-        require_dependence(problem, cut, box, balls)
-
     conclusion = kind_by_hessian(problem, hessian, cut, balls)
-    reason = conclusion.reason + _structure(problem, cut)
-    interpolates = cut.dependence is None and (cut.fixed or cut.ties or _is_square(problem, box, numbers))
+    if is_isolated := not (cut.fixed or cut.ties):
+        interpolates = solves_a_square_system(problem, box, numbers)
+    elif interpolates := cut.fields is None:
+        require_interpolation(problem, cut, box, numbers)
+    else:
+        require_symmetries(problem, cut, cut.fields or (), box, balls)
+    reason = conclusion.reason + ("" if is_isolated else _structure(problem, cut))
     if interpolates and conclusion.verdict.is_minimum:
         return replace(conclusion, reason=f"{reason} {reasons.GLOBAL}", is_global=True)
     return replace(conclusion, reason=reason)
@@ -103,21 +97,15 @@ def kind_by_hessian(problem: Landscape, hessian: Array, cut: Slice | Embedding, 
     return Conclusion(verdict, summary)
 
 
-def _is_square(problem: Landscape, box: Array, numbers: Arithmetic) -> bool:
-    """Whether as many residuals as parameters have an invertible J, so that Jᵀr = 0 makes r = 0."""
-    if not (pure_least_squares(problem) and problem.rows * problem.model.outputs == len(box)):
-        return False
-    with numbers.working():
-        return definite(problem.least_squares(numbers).gauss_newton(numbers.array(box))) > 0
-
-
 def _structure(problem: Landscape, cut: Slice) -> str:
     if cut.ties:
         tied = reasons.names(problem, (i for tie in cut.ties for i in (tie.leader, tie.follower)))
         return f" Units overlap ({tied}), so a smaller model fits the data as well."
-    if not cut.fixed:
-        return ""
-    if cut.dependence is None:
+    if cut.fields is None:
         return " The model interpolates: it has more parameters than there are distinct inputs."
-    involved = reasons.names(problem, (*cut.fixed, *(term.free for term in cut.dependence)))
-    return f" The data do not determine {involved}: try fixing {reasons.names(problem, cut.fixed)}."
+    involved = reasons.names(problem, (entry.index for field in cut.fields for entry in field))
+    undetermined = "the data do not determine" if isinstance(problem, Problem) else "it does not determine"
+    return (
+        f" A symmetry leaves E unchanged, so {undetermined} {involved}: "
+        f"try fixing {reasons.names(problem, cut.fixed)}."
+    )
