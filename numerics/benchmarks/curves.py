@@ -10,6 +10,8 @@ import symcurv as sc
 Values = dict[str, float]
 Draw = tuple[str, Any, Values, float]  # a formula, x, the true values, and the noise's standard deviation
 PEAKS = {"Gaussian": "a{0}*exp(-(x - m{0})^2/(2*s{0}^2))", "Lorentzian": "a{0}/(1 + ((x - m{0})/s{0})^2)"}
+STEPS = ["1/(1 + (e/x)^h)", "1/(1 + (x/e)^h)", "x^h/(e^h + x^h)", "1/(1 + 10^((m - x)*h))"]
+STEPS += ["1/(1 + exp(h*(log(x) - log(e))))"]
 
 
 class Case(NamedTuple):
@@ -60,21 +62,22 @@ def _peaks(rng: np.random.Generator, shape: str, count: int) -> Draw:
     return formula, origin + np.linspace(0, span, 200 + 40 * count), truth, rng.uniform(0.05, 0.2)
 
 
-def _dose_response(rng: np.random.Generator) -> Draw:
-    lowest, (low, high) = (
-        10 ** rng.uniform(-9, 0),
-        rng.permutation([rng.uniform(0, 20), rng.uniform(80, 120)]),
-    )
-    x = np.geomspace(lowest, lowest * 1e4, rng.integers(8, 13)).repeat(rng.integers(1, 4))
-    truth = {"b": low, "t": high, "e": lowest * 10 ** rng.uniform(1, 3), "h": rng.uniform(0.6, 2.5)}
-    return "b + (t - b)/(1 + (e/x)^h)", x, truth, rng.uniform(1, 4)
+def _dose_response(rng: np.random.Generator, step: str) -> Draw:
+    """Over 3 to 10 decades. Where the half-effect is called m, it and x are logarithms."""
+    lowest, decades = rng.uniform(-12, 0), rng.integers(3, 11)
+    x = lowest + np.linspace(0, decades, rng.integers(8, 13) + decades).repeat(rng.integers(1, 4))
+    middle, (low, high) = lowest + rng.uniform(1, decades - 1), rng.permuted(rng.uniform([0, 80], [20, 120]))
+    truth = {"b": low, "t": high, "h": rng.uniform(0.6, 2.5)}
+    x, truth = (x, truth | {"m": middle}) if "m" in step else (10**x, truth | {"e": 10**middle})
+    return f"b + (t - b)*{step}", x, truth, rng.uniform(1, 4)
 
 
-def _exponentials(rng: np.random.Generator, count: int) -> Draw:
-    span, truth = 10 ** rng.uniform(-2, 3), {"c": rng.uniform(0, 1)}
+def _exponentials(rng: np.random.Generator, count: int, has_rates: bool) -> Draw:
+    span, truth = 10 ** rng.uniform(-9, 5), {"c": rng.uniform(0, 1)}
     for i, rate in enumerate(np.cumprod([rng.uniform(2, 4), *rng.uniform(3, 6, count - 1)]), 1):
-        truth |= {f"a{i}": rng.uniform(1, 5), f"k{i}": rate / span}
-    formula = " + ".join([*(f"a{i}*exp(-k{i}*x)" for i in range(1, count + 1)), "c"])
+        truth |= {f"a{i}": rng.uniform(1, 5), f"k{i}": rate / span if has_rates else span / rate}
+    term = "a{0}*exp(-k{0}*x)" if has_rates else "a{0}*exp(-x/k{0})"
+    formula = " + ".join([*map(term.format, range(1, count + 1)), "c"])
     return formula, np.linspace(0, span, rng.integers(100, 300)), truth, rng.uniform(0.002, 0.02)
 
 
@@ -85,8 +88,8 @@ FAMILIES: dict[str, Callable[[np.random.Generator, int], Draw]] = {
     "two tones": lambda rng, i: _sines(rng, 2, is_even=i % 2 == 0),
     "1-15 Gaussian peaks": lambda rng, i: _peaks(rng, "Gaussian", 1 + i % 15),
     "1-15 Lorentzian peaks": lambda rng, i: _peaks(rng, "Lorentzian", 1 + i % 15),
-    "dose-response": lambda rng, _: _dose_response(rng),
-    "1-3 exponentials": lambda rng, i: _exponentials(rng, 1 + i % 3),
+    "dose-response": lambda rng, i: _dose_response(rng, STEPS[i % len(STEPS)]),
+    "1-3 exponentials": lambda rng, i: _exponentials(rng, 1 + i % 3, has_rates=i % 2 == 0),
 }
 
 

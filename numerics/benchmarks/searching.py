@@ -64,7 +64,7 @@ def _outcome(peer: Callable[[Case], Callable[[], float]], case: Case) -> tuple[f
 def _lmfit(case: Case) -> Callable[[], float]:
     """Its built-in models, each guessed from what those before it leave. Dose-response is a step in log x."""
     x, y, names = case.problem.x.floats[:, 0], case.problem.y.floats, case.truth
-    x = np.log(x) if "h" in names else x
+    x = np.log(x) if "e" in names else x
     background = models.LinearModel() if "m1" in names else models.ConstantModel()
     if "h" in names:
         kind = partial(models.StepModel, form="logistic")

@@ -234,3 +234,30 @@ def test_a_step_is_found_anywhere_in_nine_decades(step, middle):
     truth = {"K": middle, "a": 95, "c": 5, "h": 0.9}
     problem = made(f"c + a*{step}", np.geomspace(1e-9, 1, 14), truth, noise=3)
     assert sc.fit(problem).loss <= sc.fit(problem, truth, restarts=0).loss * (1 + 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "truth"),
+    [
+        ("a*exp(-z*w*x)*sin(w*sqrt(1 - z^2)*x + p)", {"a": 3, "p": 2, "w": 9, "z": 0.02}),
+        ("a*sin(w*x + b*x^2 + p)", {"a": 2, "b": 0.4, "p": -1, "w": 11}),
+        ("exp(b + a*sin(w*x + p))", {"a": 0.7, "b": 1, "p": -1, "w": 12}),
+        ("a*(1 + v*cos(w*x + p))/2", {"a": 6, "p": 2.9, "v": 0.6, "w": 6}),
+    ],
+)
+def test_waves_in_other_spellings(formula, truth):
+    for seed in range(2):
+        fit = sc.fit(made(formula, np.random.default_rng(seed).uniform(0, 10, 200), truth))
+        assert fit.values == near(truth) and not fit.rivals
+
+
+def test_a_mirror_image_with_a_reciprocal_is_undone():
+    truth = {"K": 1e-11, "b": 3, "h": 1.5, "t": 98}
+    fit = sc.fit(made("b + (t - b)*x^h/(K + x^h)", np.geomspace(1e-10, 1e-3, 16), truth))
+    assert fit.values == near(truth) and not fit.rivals
+
+
+def test_two_steps_are_found_at_the_low_end_of_many_decades():
+    truth = {"K": 1e-9, "L": 1e-7, "a": 100, "b": 70, "c": 90, "g": 1.5, "h": 2.3}
+    problem = made("c + a/(1 + (K/x)^h) + b/(1 + (L/x)^g)", np.geomspace(1e-11, 1e-1, 22), truth, noise=3)
+    assert sc.fit(problem).loss <= sc.fit(problem, truth, restarts=0).loss * (1 + 1e-6)

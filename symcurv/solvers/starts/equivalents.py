@@ -1,13 +1,14 @@
 """Of the parameter values that give one curve on the rows, those that the user meant.
 
-The formula proposes moves: changes of sign within a term, a wave's half turn and its aliases, and exchanges
-of like terms. After a move the linear parameters are solved for again, and it counts only if E is the same.
-The preferred point is within the bounds; then nearest to what was given of the start; and then conventional.
+The formula proposes moves: changes of sign within a term, alone or with a reciprocal, a wave's half turn and
+its aliases, and exchanges of like terms. After a move the linear parameters are solved for again, and it
+counts only if E is the same. The preferred point is within the bounds; then nearest to what was given of the
+start; and then conventional.
 
 Points are rows here, one for each member, and a start has NaN for what was not given.
 """
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -88,7 +89,9 @@ class Equivalents:
         for coupled in self._terms.coupled if self._terms else singles:
             for count in range(1, 1 + (MOST_FLIPPED if len(coupled) < 3 * MOST_FLIPPED else 1)):
                 for flipped in map(list, combinations(coupled, count)):
-                    self._flip(flipped)
+                    self._flip(flipped, coupled)
+            for a, b in permutations(coupled, 2):  # as k and b in 1/(1 + b*exp(-k*x))
+                self._flip([a], (), inverted=b)
         self._turn(self._waves)
         self._order_like_terms()
         is_inside = (self._theta == self._theta.clip(self._lower, self._upper)).all(axis=1, keepdims=True)
@@ -101,14 +104,16 @@ class Equivalents:
         far = self._far[places] * distances(values, self._start[:, places])
         return np.asarray(OUTSIDE * is_outside + far + self._negative[places] * (values < 0))
 
-    def _flip(self, flipped: list[int]) -> None:
+    def _flip(self, flipped: list[int], coupled: tuple[int, ...], inverted: int | None = None) -> None:
         """It is tried if it mends a sign, or might mend a linear parameter that has a start or bounds."""
         theta = self._theta.copy()
         theta[:, flipped] *= -1
+        if inverted is not None:
+            theta[:, inverted] **= -1
         before = self._faults(self._theta)
         if (self._faults(theta) < before).any() or (before[:, self._linear] > FAR / 10).any():
             self._consider(theta)
-            self._turn([wave for wave in self._waves if wave.frequency in flipped], theta)
+            self._turn([wave for wave in self._waves if wave.phase in coupled], theta)
 
     def _turn(self, waves: list[Wave], theta: Floats | None = None) -> None:
         """Half a turn, which changes a wave's sign, from `theta` or else the best point so far."""

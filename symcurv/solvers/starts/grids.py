@@ -13,12 +13,13 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.models.formulas import FormulaRows
 from symcurv.models.magnitudes import dimensions
 from symcurv.models.structure import spread
-from symcurv.models.terms import Shape, Terms
+from symcurv.models.terms import Shape, Terms, Wave
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.stops import Floats
 
 TURN = 0.8  # radians at most. The grid's nearest column then has about 85% of any other's energy.
 RUNG = 1.6  # the ratio between a ladder's sizes
+FAST = 10  # radians over the rows, at which a wave's other parameters are gridded
 PLACES = 9  # on the ladder of a location
 MOST_ENTRIES = 2**22  # in the columns of a grid, which is made coarser to fit
 FAINT = 1e-7  # of a column, what may be left of it by those before
@@ -45,7 +46,11 @@ class Grids:
         plain = [self.rows.table(t.shape.columns, self.typical) for t in terms.terms if not t.parameters]
         self.background = span(np.vstack([np.zeros((0, len(x))), *plain]) * weight)
         finest = max(spread(v) / np.diff(np.unique(v)).min(initial=np.inf) for v in x.T)
-        self._reach = np.clip(4 * finest, 100, 1e4)  # a size may be this many times the typical, or less
+        reach = np.clip(4 * finest, 100, 1e4)  # a size may be this many times the typical, or less
+        # Of inputs over many decades, the typical size sees only one end.
+        local = dimensions(terms.derivation).magnitudes_by_row(x[None], np.zeros(1))[0]
+        low, high = np.quantile(np.where(np.isnan(local), self.typical, local), [0.05, 0.95], axis=0)
+        self._sizes = np.array([np.fmin(self.typical / reach, low), np.fmax(self.typical * reach, high)])
         self._known: dict[tuple[Shape, bytes], Grid] = {}
 
     def table(self, shape: Shape, values: Floats, has_slopes: bool = False) -> Floats:
@@ -68,8 +73,11 @@ class Grids:
 
     def _grid(self, shape: Shape, lower: Floats, upper: Floats) -> Grid:
         """Frequencies and locations come last, since the other parameters decide how fine they must be."""
-        values = self.typical[None, shape.parameters].clip(lower, upper)
-        frequencies = {wave.frequency for wave in self.terms.waves}
+        values, frequencies = self.typical, {wave.frequency for wave in self.terms.waves}
+        if None in frequencies:  # the rate is a formula, so its parameters are told by their units
+            values = dimensions(self.terms.derivation).magnitudes(self.x / FAST, np.zeros(()), centred=True)
+            frequencies = set(np.flatnonzero(values > 2 * self.typical))
+        values = values[None, shape.parameters].clip(lower, upper)
         ranks = [2 * (a in self.terms.locations) + (a in frequencies) for a in shape.parameters]
         axes = [axis for axis in np.argsort(ranks, kind="stable").tolist() if lower[axis] < upper[axis]]
         most = MOST_ENTRIES / (shape.count * len(self.x))
@@ -86,7 +94,7 @@ class Grids:
             room = most if done == len(axes) else most / 30
             values = _by_arc_length(points.reshape(*speeds.shape, -1), speeds, axis, room)
         columns, _ = self._orthonormal(self.table(shape, values))
-        is_usable = _is_usable(columns)
+        is_usable = _is_usable(columns) & self._is_slow(shape, values)
         return Grid(values[is_usable], columns[is_usable])
 
     def widened(self, shape: Shape, values: Floats) -> Floats:
@@ -106,14 +114,10 @@ class Grids:
         if a in self.terms.locations:
             low, high = np.clip(self._ends(shape, values, axis), lower, upper)
             return np.linspace(low, high, PLACES, axis=-1)[:, None]
-        small, large = self.typical[a] / self._reach, self.typical[a] * self._reach
+        small, large = self._sizes[:, a]
         for wave in (wave for wave in self.terms.waves if wave.frequency == a):  # up to Nyquist's limit
-            _, rate, _, tuning = self.rows.table(wave.staged, self.typical)[:, 0]
-            power, fastest = (
-                tuning * self.typical[a] / rate,
-                wave.period / 2 / typical_gap(self.x[:, wave.input]),
-            )
-            if 0 < (limit := self.typical[a] * abs(fastest / rate) ** (1 / power)) < np.inf:
+            limit, power = self.tuned(wave, 2 * typical_gap(self.x[:, wave.input]))
+            if 0 < limit < np.inf:
                 small, large = (self.typical[a] / 10, limit) if power > 0 else (limit, self.typical[a] * 10)
         signs = [sign for sign, is_open in ((1, upper > 0), (-1, lower < 0)) if is_open]
         if len(signs) > 1 and upper >= -lower and self._is_even(shape, values[:1], axis):
@@ -125,6 +129,13 @@ class Grids:
             ends[:, 0], ends[:, 1], 2 + int(abs(np.log(large / small)) / np.log(RUNG)), axis=-1
         )
         return np.broadcast_to(ladders, (len(values), *ladders.shape))
+
+    def tuned(self, wave: Wave, length: float) -> tuple[float, float]:
+        """The wave's frequency parameter for a cycle of this length, and the power of it in the rate."""
+        _, rate, _, tuning = self.rows.table(wave.staged, self.typical)[:, 0]
+        typical = self.typical[wave.frequency]
+        power = tuning * typical / rate
+        return typical * abs(wave.period / rate / length) ** (1 / power), power
 
     def _is_even(self, shape: Shape, point: Floats, axis: int) -> bool:
         pair = point.repeat(2, axis=0)
@@ -138,7 +149,15 @@ class Grids:
         slopes = self._without_background(table[1 + axis])
         slopes -= slopes @ columns.mT @ columns
         speeds = np.sqrt(np.vecdot(slopes, slopes).sum(axis=1) / sizes)
-        return np.where(_is_usable(columns) & np.isfinite(speeds), speeds, 0.0)
+        return np.where(_is_usable(columns) & np.isfinite(speeds) & self._is_slow(shape, points), speeds, 0.0)
+
+    def _is_slow(self, shape: Shape, points: Floats) -> Each:
+        """Within Nyquist's limit. The ladder sees to that for a wave whose rate is one parameter's."""
+        is_slow = np.ones(len(points), bool)
+        for wave in (wave for wave in self.terms.waves if wave.frequency is None):
+            rates = np.abs(self.rows.table(wave.staged, self._theta(shape, points))[1])
+            is_slow &= np.median(rates, axis=-1) <= wave.period / 2 / typical_gap(self.x[:, wave.input])
+        return is_slow
 
     def _without_background(self, columns: Floats) -> Floats:
         flat = columns.reshape(-1, len(self.x))

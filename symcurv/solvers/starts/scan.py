@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symcurv.models import Landscape, Problem
+from symcurv.models import Landscape, Model, Problem
 from symcurv.models.bounds import Bounds
 from symcurv.models.terms import Summand, Terms, terms_of
 from symcurv.solvers.starts.equivalents import preferred, with_amplitudes
@@ -216,7 +216,7 @@ def scan(ensemble: Ensemble, members: Each, given: Floats, seed: int) -> Scanned
         for x, y, weight in _samples(ensemble.alone(member).landscape, terms, seed):
             if grids is None or not (np.array_equal(grids.x, x) and np.array_equal(grids.weight, weight)):
                 grids = Grids(terms, x, weight)
-            scans.append(Scan(grids, y, problem.bounds).starts(given[member]))
+            scans.append(Scan(grids, y, problem.bounds).starts(_with_period(grids, y, given[member])))
         if all(len(starts) for starts, _ in scans):
             starts, is_noise = np.array([scans[0][0][0], scans[-1][0][-len(scans)]]), any(s[1] for s in scans)
             if (box := problem.bounds) is not None and (starts != box.clip(starts)).any():
@@ -224,6 +224,20 @@ def scan(ensemble: Ensemble, members: Each, given: Floats, seed: int) -> Scanned
                 starts, is_noise = box.clip(starts), is_noise and (starts == box.clip(starts))[0].all()
             found.append((member, starts, is_noise and terms.are_free and problem.is_sum_of_squares))
     return Scanned(*map(np.array, zip(*found, strict=True))) if found else nothing
+
+
+def _with_period(grids: Grids, y: Floats, given: Floats) -> Floats:
+    """A lone wave inside a function has too many shapes for a grid. A plain sine finds its period first."""
+    (term, *others), waves = [term for term in grids.terms.terms if term.parameters], grids.terms.waves
+    if others or len(waves) != 1 or (wave := waves[0]).frequency is None or wave.phase not in term.parameters:
+        return given
+    sine = terms_of(Model("a*sin(w*x + p) + b*x + c", parameters=["w", "a", "p", "b", "c"]))
+    assert sine is not None
+    found, _ = Scan(Grids(sine, grids.x[:, [wave.input]], grids.weight), y, None).starts(np.full(5, np.nan))
+    given = given.copy()
+    if len(found) and np.isnan(given[wave.frequency]):
+        given[wave.frequency] = grids.tuned(wave, 2 * np.pi / abs(found[0, 0]))[0]
+    return given
 
 
 def _samples(problem: Landscape, terms: Terms, seed: int) -> Iterator[tuple[Floats, Floats, Floats]]:
