@@ -80,8 +80,6 @@ def fit(
         raise InputError(f"--timeout must be positive; got {timeout:g}")
     if by is not None and (plot or certificate):
         raise InputError("--plot and --certificate hold one fit, so they cannot go with --by")
-    if by is not None and derive:
-        raise InputError("--derive cannot go with --by; give each level its parameters, as in k[state]")
     _check_outputs(None if file == "-" else Path(file), plot, certificate)
     theta = read_values("--start", start)
     settings: dict[str, Any] = {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
@@ -90,11 +88,17 @@ def fit(
     with terminal.progress(f"Reading {Path(file).name}"):
         data = read_regression(_source(file), formula, sigma, decimal, theta or (), by=by, **settings)
     options = {"method": method, "restarts": restarts, "seed": seed}
+    quantities = _read_quantities(derive or [], data.problem.parameters)
     if by is not None:
         return fit_by(
-            data, by, theta, options, partial(_certify, timeout=timeout) if certify else None, as_json
+            data,
+            by,
+            theta,
+            options,
+            quantities,
+            partial(_certify, timeout=timeout) if certify else None,
+            as_json,
         )
-    quantities = _read_quantities(derive or [], data.problem.parameters)
     result = _descend(data, theta, **options)
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
         terminal.console().print(*fit_summary.fit_for_terminal(data, result, quantities), sep="\n")
@@ -135,7 +139,7 @@ def _read_quantities(options: list[str], parameters: tuple[str, ...]) -> dict[st
     from symcurv.tables import split_outside_names
 
     quantities = {}
-    for option in options:
+    for option in filter(None, split_outside_names(",".join(options), ",")):
         parts = split_outside_names(option, "=")
         name, formula = parts if len(parts) == 2 else (option, option)
         if name in quantities or name in parameters:

@@ -19,6 +19,7 @@ def fit_by(
     column: str,
     start: dict[str, Any] | None,
     options: dict[str, Any],
+    quantities: dict[str, str],
     certify: Callable[[Regression, Fit], Certificate] | None,
     as_json: bool,
 ) -> None:
@@ -46,6 +47,6 @@ def fit_by(
         for (name, part), fit in zip(parts.items(), fits, strict=True)
     ]
     if as_json:
-        print(json.dumps(level_summary.as_json(data, column, levels), indent=2, allow_nan=False))
+        print(json.dumps(level_summary.as_json(data, column, levels, quantities), indent=2, allow_nan=False))
     else:
-        level_summary.print_table(data, column, levels)
+        level_summary.print_table(data, column, levels, quantities)

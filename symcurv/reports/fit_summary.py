@@ -23,21 +23,28 @@ _LOCAL = "This verdict is local: it does not rule out a better fit elsewhere, or
 def as_json(
     data: Regression, fit: Fit, proof: Certificate | None, quantities: dict[str, str]
 ) -> dict[str, Any]:
+    return outcome_as_json(data, fit, proof, quantities) | reading_as_json(data)
+
+
+def _inference_as_json(fit: Fit, quantities: dict[str, str]) -> dict[str, Any]:
+    if fit.stop == "invalid":
+        return {"intervals": {}, "derived": {}, "statistics": None}
     found = fit.statistics
-    inference = {
+    return {
         "intervals": {name: [*map(_finite, ends)] for name, ends in _intervals(fit).items()},
         "derived": {name: _with_nulls(fit.derive(formula)) for name, formula in quantities.items()},
         "statistics": _with_nulls(found)
         | {"correlations": [[*pair, value] for pair, value in found.correlations.items()]},
     }
-    return outcome_as_json(data, fit, proof) | inference | reading_as_json(data)
 
 
 def _with_nulls(record: object) -> dict[str, Any]:
     return {key: _finite(value) if isinstance(value, float) else value for key, value in vars(record).items()}
 
 
-def outcome_as_json(data: Regression, fit: Fit, proof: Certificate | None) -> dict[str, Any]:
+def outcome_as_json(
+    data: Regression, fit: Fit, proof: Certificate | None, quantities: dict[str, str]
+) -> dict[str, Any]:
     return {
         "parameters": {
             name: {"value": _finite(value), "stderr": _finite(error)}
@@ -49,7 +56,7 @@ def outcome_as_json(data: Regression, fit: Fit, proof: Certificate | None) -> di
         "verdict": proof.verdict if proof else None,
         "is_global": proof.is_global if proof else None,
         "reason": proof.reason if proof else None,
-    }
+    } | _inference_as_json(fit, quantities)
 
 
 def reading_as_json(data: Regression) -> dict[str, Any]:
@@ -74,10 +81,22 @@ def _intervals(fit: Fit) -> dict[str, tuple[float, float]]:
     return fit.confint() if is_quick and fit.stop == "converged" else {}
 
 
-def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> list[RenderableType]:
-    intervals = {name: f"{low:.6g} to {high:.6g}" for name, (low, high) in _intervals(fit).items()}
+def estimates(fit: Fit, quantities: dict[str, str], digits: int) -> list[tuple[str, float, float, str]]:
+    """The name, value, error and interval of each parameter, and then of each derived quantity."""
+    intervals = {
+        name: f"{low:.{digits}g} to {high:.{digits}g}" for name, (low, high) in _intervals(fit).items()
+    }
     derived: list[Any] = [(name, *astuple(fit.derive(formula))) for name, formula in quantities.items()]
-    estimates = [
+    return [
+        (name, value, error, intervals.get(name, ""))
+        for name, value, error in [*zip(fit.parameters, fit.theta, fit.stderr, strict=True), *derived]
+    ]
+
+
+def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> list[RenderableType]:
+    found = estimates(fit, quantities, 6)
+    has_intervals = any(interval for *_, interval in found)
+    rows = [
         (
             name,
             f"{value:.10g}",
@@ -86,9 +105,9 @@ def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> 
             else "at its bound"
             if name in fit.at_bounds
             else "not determined",
-            *[intervals.get(name, "")] * bool(intervals),
+            *[interval] * has_intervals,
         )
-        for name, value, error in [*zip(fit.parameters, fit.theta, fit.stderr, strict=True), *derived]
+        for name, value, error, interval in found
     ]
     problem, (numbers, *sentences) = data.problem, fit.statistics.sentences()
     kind = (
@@ -104,7 +123,7 @@ def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> 
         ("Stop", text(fit.stop, "bold green" if fit.stop == "converged" else "bold yellow")),
         ("", data.in_file_rows(fit.message)),
     ]
-    errors = table(["Parameter", "Value", "Standard error", *["95% interval"] * bool(intervals)], estimates)
+    errors = table(["Parameter", "Value", "Standard error", *["95% interval"] * has_intervals], rows)
     return [reading_for_terminal(data), text(""), errors, text(""), _labelled(outcome)]
 
 

@@ -57,6 +57,7 @@ def test_a_formula_with_levels_is_fitted_and_certified(report):
     ],
 )
 def test_by_gives_each_level_the_fit_of_its_own_rows(report, options):
+    options = [*options, "--derive", "twice=2*b,next=b + 1"]
     result = report("y ~ a + b*x", "--by", "g", *options)
     assert (result["by"], list(result["groups"]), result["skipped"]) == ("g", [LEVEL, "a"], 1)
     for level, found in result["groups"].items():
@@ -64,6 +65,8 @@ def test_by_gives_each_level_the_fit_of_its_own_rows(report, options):
         alone = report("y ~ a + b*x", *options, content=own)
         assert values(found) == pytest.approx(values(alone))
         assert values(found, "stderr") == pytest.approx(values(alone, "stderr"))
+        assert found["intervals"]["b"] == pytest.approx(alone["intervals"]["b"])
+        assert found["derived"]["twice"] == pytest.approx(alone["derived"]["twice"])
         assert (found["rows"], found["verdict"]) == (alone["rows"], "strict_minimum")
 
 
@@ -74,6 +77,17 @@ def test_by_prints_one_table_and_explains_a_level_that_fails(fit):
     rows = {line.split()[0]: line for line in out.splitlines() if line.strip()}
     assert status == 0 and "\x1b" not in out and "strict_minimum" in rows["[red]b\\x1b"]
     assert "invalid" in rows["d"] and "row 11" in " ".join(out.split()) and "do not determine" in rows["c:"]
+
+
+def test_by_prints_intervals_and_derived_values(fit, report):
+    arguments = "y ~ a + b*log(x)", "--by", "g", "--derive", "ratio=a/b", "--start", "a=1,b=1"
+    groups = report(*arguments, content=LINES + "d,0,1,1\n")["groups"]
+    row = next(
+        line for line in fit(*arguments, content=LINES + "d,0,1,1\n")[1].splitlines() if line[:2] == "a "
+    )
+    (low, high), ratio = groups["a"]["intervals"]["b"], groups["a"]["derived"]["ratio"]
+    assert f"{low:.4g} to {high:.4g} {ratio['value']:.6g} {ratio['stderr']:.3g}" in " ".join(row.split())
+    assert (groups["d"]["stop"], groups["d"]["derived"]) == ("invalid", {})
 
 
 def test_bounds_and_fixed_values(report):

@@ -252,12 +252,12 @@ def test_waves_in_other_spellings(formula, truth):
 
 
 def test_a_mirror_image_with_a_reciprocal_is_undone():
-    truth = {"K": 1e-11, "b": 3, "h": 1.5, "t": 98}
+    truth = {"K": 1e-7, "b": 3, "h": 1.5, "t": 98}
     fit = sc.fit(made("b + (t - b)*x^h/(K + x^h)", np.geomspace(1e-10, 1e-3, 16), truth))
     assert fit.values == near(truth) and not fit.rivals
 
 
 def test_two_steps_are_found_at_the_low_end_of_many_decades():
-    truth = {"K": 1e-9, "L": 1e-7, "a": 100, "b": 70, "c": 90, "g": 1.5, "h": 2.3}
-    problem = made("c + a/(1 + (K/x)^h) + b/(1 + (L/x)^g)", np.geomspace(1e-11, 1e-1, 22), truth, noise=3)
+    truth = {"K": 1e-9, "L": 6e-8, "a": 100, "b": 70, "c": 90, "g": 1.5, "h": 3}
+    problem = made("c + a/(1 + (K/x)^h) + b/(1 + (L/x)^g)", np.geomspace(1e-11, 1, 22), truth, noise=3)
     assert sc.fit(problem).loss <= sc.fit(problem, truth, restarts=0).loss * (1 + 1e-6)
