@@ -32,6 +32,7 @@ from symcurv.certificates.search.embeddings import embedded
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.orbits import OrbitSearch
+from symcurv.certificates.search.saturation import saturated
 from symcurv.certificates.search.simple_points import family_point, simple_point, simple_points
 from symcurv.certificates.verify.balls import as_balls, identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
@@ -169,6 +170,8 @@ class EvidenceSearch:
         yield SLOPING, self._sloping
         if number in (0, DEGENERATE_ROUND):
             yield SYMMETRIC, self._orbits.propositions
+        if number == 0:
+            yield "With a saturated unit", partial(saturated, near)
         yield "As a smaller model's point", partial(embedded, near)
         if number in (0, DEGENERATE_ROUND):
             yield "With redundant parameters", partial(slices.related_columns, near)
