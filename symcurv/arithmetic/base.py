@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -176,9 +177,8 @@ class ScalarArithmetic(Arithmetic):
             shape = np.broadcast_shapes(*{array.shape for array in arrays})
             columns = [np.broadcast_to(array, shape).ravel().tolist() for array in arrays]
             points = list(map(at, *columns)) if columns else [at()]
-            entries = (point[i] for i in range(count) for point in points)
-            table = np.fromiter(entries, object, count * len(points)).reshape(count, *shape)
-            return [table[i, ...] for i in range(count)]
+            outputs = (map(itemgetter(i), points) for i in range(count))
+            return [np.fromiter(output, object, len(points)).reshape(shape) for output in outputs]
 
         return on_arrays
 

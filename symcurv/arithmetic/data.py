@@ -94,8 +94,7 @@ class Numbers:
         source = self._source
         with np.errstate(all="ignore"):
             if source.dtype.kind == "f" and source.dtype != np.float64:
-                with np.printoptions(legacy=False):
-                    source = source.astype(str)  # the shortest decimal that prints as it
+                source = shortest_texts(source)
             try:
                 rounded = source.astype(np.float64, copy=False)
             except (TypeError, ValueError, OverflowError):
@@ -149,6 +148,12 @@ class Numbers:
 def _not_finite(floats: Array) -> Iterable[tuple[Any, ...]]:
     is_finite = np.isfinite(floats)
     return () if np.count_nonzero(is_finite) == floats.size else map(tuple, np.argwhere(~is_finite))
+
+
+def shortest_texts(floats: Array) -> Array:
+    """The shortest decimal that prints as each."""
+    with np.printoptions(legacy=False):
+        return floats.astype(str)
 
 
 def _copy(values: object, name: str) -> Array:

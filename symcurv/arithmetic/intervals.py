@@ -18,7 +18,7 @@ from sympy import Expr
 from symcurv.arithmetic.balls import Balls
 from symcurv.arithmetic.base import Arithmetic, Array, Kernel, refuse_undefined
 from symcurv.arithmetic.code import Program
-from symcurv.arithmetic.data import Numbers
+from symcurv.arithmetic.data import Numbers, shortest_texts
 from symcurv.errors import InputError
 from symcurv.expressions.enclosures import enclosure
 from symcurv.expressions.table import OPERATIONS, Function
@@ -72,6 +72,8 @@ class Intervals(Arithmetic):
         if isinstance(values, Numbers):
             return values.converted(self)
         entries = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
+        if entries.dtype.kind == "f" and entries.dtype != np.float64:
+            entries = shortest_texts(entries)
         with suppress(ValueError, OverflowError):  # from text that is no decimal, or a huge integer
             if _are_decimals(entries):
                 return _around_decimals(entries)

@@ -33,7 +33,13 @@ def _on_balls(function: Function) -> Callable[..., arb]:
     """Arb bounds sin, tanh or atan of anything by a finite ball, which would hide a pole in the argument."""
     value, domain = function.ball, function.domain
     if function.is_total:
-        return lambda *operands: value(*operands) if all(map(arb.is_finite, operands)) else NAN
+
+        def total(u: arb, *others: arb) -> arb:  # one operand is the rule, and each call counts
+            if others:
+                return value(u, *others) if all(map(arb.is_finite, (u, *others))) else NAN
+            return value(u) if u.is_finite() else NAN
+
+        return total
     return lambda *operands: (
         value(*operands) if all(map(arb.is_finite, operands)) and domain.holds(operands, _apply) else NAN
     )

@@ -227,7 +227,7 @@ class Problem(Landscape):
                 )
 
         decay = self._decay_in(arithmetic) if self.has_decay else None
-        source = list(blocks()).__iter__ if count <= (KEPT_BLOCKS if arithmetic is FLOAT64 else 1) else blocks
+        source = list(blocks()).__iter__ if count <= KEPT_BLOCKS else blocks
         loss = self.loss_function
         return summed_loss(loss)(
             arithmetic, loss, source, size * self.model.row_cost * self.model.outputs, decay

@@ -25,6 +25,7 @@ from symcurv.intervals import Interval
 
 ROOM = 2  # times the bound on the step that the box should be wide
 GUARD_PLACES = 20  # the inverse's error carries the rounding of a small parameter into a large one
+LEEWAY = 1000  # times the radius aimed at, which is allowed if it spares a pass
 SLOWEST = 1000  # the least factor by which a step must shrink
 PLACES_PER_PARAMETER = (
     10  # about what a gradient gains. Past this, a few Hessians cost less than many gradients
@@ -37,12 +38,18 @@ def refine_in_floats(
     """The point, its radius, and intervals for the Hessian near it."""
     require(effort.places <= PLACES_PER_PARAMETER * (near.size + 4), "too many digits for float64 to help")
     point, hessian, inverse, step = _newton(near, cut, effort)
-    radius = max(rounded(ROOM * near.size * arb(step.mag.max()), 2), effort.radius)
+    radius = _radius(near, effort, arb(step.mag.max()))
     balls = Balls(effort.bits)
     require(not near.excludes(near.offsets(point, balls) + step.rad.max() * arb(0, 2)), LEFT)
     if radius > effort.widest:
-        point, radius = _chord(near, cut, effort, point, inverse), effort.radius
+        point, radius = _chord(near, cut, effort, point, inverse)
     return point, radius, hessian
+
+
+def _radius(near: VerdictNeighbourhood, effort: Effort, step: arb) -> sympy.Expr:
+    """One that covers the step. The verifier's box has a half-width of radius / size."""
+    needed = (ROOM * near.size * step).mid()
+    return rounded(needed, 2) if needed > Balls(effort.bits).number(effort.radius) else effort.radius
 
 
 def _newton(near: VerdictNeighbourhood, cut: Slice, effort: Effort) -> tuple[Vector, Array, Array, Interval]:
@@ -71,18 +78,21 @@ def _inverse(matrix: Any) -> Array:
     return inverse
 
 
-def _chord(near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector, inverse: Array) -> Vector:
+def _chord(
+    near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector, inverse: Array
+) -> tuple[Vector, sympy.Expr]:
     """It stops at a point whose gradient it has taken, which the verifier then need not take again."""
     balls = Balls(effort.bits)
     width, previous = balls.number(effort.radius) / near.size, arb.pos_inf()
+    enough = max(effort.radius, min(effort.widest, LEEWAY * effort.radius))
     scales = balancing(inverse)[0] ** -1.0
     while True:
         effort.report("refining the gradient in balls")
         gradient = midpoints(fold(near.gradient(point, balls), cut))
         unit = max(max(abs(gradient)), width.mid())  # the gradient may be far below float64's range
         step = np.array([unit * entry for entry in (inverse @ (gradient / unit).astype(float)).tolist()])
-        if max(abs(step)) < width / ROOM:
-            return point
+        if (radius := _radius(near, effort, max(abs(step)))) <= enough:
+            return point, radius
         length = max(abs(step) / scales)
         require(length < previous / SLOWEST, SINGULAR)
         point, previous = _moved(near, cut, effort, point, step), length
