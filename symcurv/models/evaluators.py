@@ -112,6 +112,11 @@ class RowBlock:
     def scaled(self, rows: Array) -> Array:
         return scaled(rows, self.inverse_sigma)
 
+    def scale(self, columns: Array) -> None:
+        """The same in place, for columns of shape (count, ..., rows)."""
+        if self.inverse_sigma is not None:
+            columns *= self.inverse_sigma
+
 
 Parts = tuple[Any, ...]
 
@@ -225,12 +230,11 @@ class SummedLoss(Evaluator):
         return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)
 
     def reweighted(self, theta: Array) -> tuple[Any, Array, Array]:
-        """`derivatives` in float64, with Σ w/(f - y) ∇f∇fᵀ + μI for the Hessian."""
+        """`derivatives` in float64, but the Hessian is Gauss-Newton's, with the loss's safe curvature."""
 
         def term(block: RowBlock, theta: Array) -> Parts:
             expansion, loss, w, c = self.expand(block, theta, 1)
-            secant = w / (expansion.values - block.y)
-            weights = np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
+            weights = self.loss_function.safe_curvature(expansion.values, block.y, w, c)
             return expansion.hessian(None, weights), loss, expansion.pull(w)
 
         hessian, loss, gradient = self.summed(term, theta)

@@ -95,7 +95,9 @@ class Landscape(CheckedDerivatives):
     is_sum_of_squares = False  # E is |r|²/2, plus any weight decay
     is_classifier = False  # E is a cross-entropy of logits, plus any weight decay
     has_decay = False
+    is_regularised = False  # every parameter decays, but perhaps for a network's biases
     is_network = False  # its results are put in the papers' words
+    shifts: Array = np.empty((0, 0), int)  # in each row, parameters to which E lets one number be added
     bounds: Bounds | None = None
     groups: dict[str, Array] | None = None  # each row's level, for each column that parameters vary with
 

@@ -18,7 +18,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.trees import call
 from symcurv.models.derivation import Derivation, derive
-from symcurv.models.maps import Weights, by_output, row_by_row
+from symcurv.models.maps import Coupling, Weights, by_output, row_by_row
 from symcurv.models.names import listed
 from symcurv.models.softmax import Softmax
 from symcurv.wording import rows_named
@@ -53,6 +53,16 @@ class Loss:
     def mean(self, f: Array) -> Array:
         """The y that the model's values, in y's shape, lead one to expect."""
         return f
+
+    def safe_curvature(self, f: Array, y: Array, w: Array, c: Weights) -> Weights:
+        """In float64, the secant w/(f - y), which is positive even where c is not."""
+        secant = w / (f - y)
+        return np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
+
+    def information_root(self, f: Array, weight: Array | None) -> Array | Coupling:
+        """For a likelihood, in float64: R with RᵀR the curvature by f, at the expected y."""
+        curvature: Any = self.derivatives(FLOAT64, f, self.mean(f), weight)[2]
+        return np.sqrt(np.where(curvature < np.inf, curvature, 0.0))
 
     def admits(self, y: Array) -> Array:
         """Which data it can judge."""
@@ -209,6 +219,9 @@ class CrossEntropy(Loss):
         odds, miss = np.exp(-np.abs(f)), ~np.signbit(f) - y
         return np.log1p(odds).sum(axis=-1) + FLOAT64.inner(miss, f), odds, miss
 
+    def safe_curvature(self, f: Array, y: Array, w: Array, c: Weights) -> Weights:
+        return c  # it is convex, and least at no f = y
+
     def mean(self, f: Array) -> Array:
         return np.asarray(FLOAT64.functions["logistic"](f))
 
@@ -256,6 +269,11 @@ class Multinomial(CrossEntropy):
 
     def mean(self, f: Array) -> Array:
         return Softmax(FLOAT64, f.mT).shares[0].mT
+
+    def information_root(self, f: Array, weight: Array | None) -> Coupling:
+        """diag(√p) (I - 1pᵀ)."""
+        p, q = Softmax(FLOAT64, by_output(f, self.classes)).shares
+        return Coupling(FLOAT64, np.sqrt(p) * q, np.sqrt(p), p)
 
     def indicators(self, labels: Array) -> Array:
         """(..., classes). None is set for a label that is no class."""

@@ -19,7 +19,7 @@ from symcurv.arithmetic.series import Series
 
 @dataclass(frozen=True)
 class Coupling:
-    """The curvature of a loss that joins a row's outputs: a symmetric matrix C on each row.
+    """A matrix C on each row that joins its outputs, such as the curvature of a softmax's loss.
 
     Off its diagonal, C[k, l] = -left[k] right[l]. Each array is (..., outputs, rows).
     """

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, s
 from symcurv.models.formulas import SystemRows
 from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
-from symcurv.models.losses import CrossEntropy, Squares, read_loss
+from symcurv.models.losses import CrossEntropy, Multinomial, Squares, read_loss
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
@@ -144,6 +145,27 @@ class Problem(Landscape):
         """Each parameter's weight decay."""
         decay = self.weight_decay
         return decay if isinstance(decay, tuple) else (decay,) * len(self.parameters)
+
+    @cached_property
+    def is_regularised(self) -> bool:  # type: ignore[override]
+        spared = {name for name, decay in zip(self.parameters, self.decays, strict=True) if decay == 0}
+        return not spared or (isinstance(self.model, Network) and spared.isdisjoint(self.model.links))
+
+    @cached_property
+    def shifts(self) -> Array:  # type: ignore[override]
+        """A softmax ignores what is added to all its weights from one source, unless they decay."""
+        model = self.model
+        if not (isinstance(self.loss_function, Multinomial) and isinstance(model, Network)):
+            return Landscape.shifts
+        by_source, decays = model.positions[-1].T, self.decays
+        return by_source[
+            [model.final.is_linear and not any(decays[i] != 0 for i in row) for row in by_source]
+        ]
+
+    @property
+    def observations(self) -> int:
+        """How many numbers of y are free. The probabilities of a row's classes add up to 1."""
+        return self.rows * (self.model.outputs - isinstance(self.loss_function, Multinomial))
 
     def with_model(self, model: Model, weight_decay: object = None) -> "Problem":
         """The same data and options, with another model. Parameters keep their decay, unless it is given."""

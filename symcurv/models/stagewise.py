@@ -153,10 +153,14 @@ def _next_hessian(arithmetic: Arithmetic, y: _Mixed, links: Array, stage: Stage)
         entries = arithmetic.matmul(_packed(links.mT, links.mT), y.left)
         entries *= _packed(slope, slope)
     else:
-        first, second = _upper(nodes)
         half = arithmetic.matmul(links.mT, y.entries.reshape(*y.entries.shape[:-2], -1))
-        entries = half.reshape(*half.shape[:-2], nodes * nodes, -1).take(first * nodes + second, axis=-2)
-        entries *= slope.take(first, axis=-2)
+        half = half.reshape(*half.shape[:-1], nodes, -1)
+        entries = arithmetic.empty((*half.shape[:-3], nodes * (nodes + 1) // 2, half.shape[-1]))
+        for j, start in enumerate(
+            _places(nodes).diagonal().tolist()
+        ):  # one pass, where `take` would make three
+            line = entries[..., start : start + nodes - j, :]
+            np.multiply(half[..., j, j:, :], slope[..., j : j + 1, :], out=line)
     if stage.source is not None:
         entries[..., _places(nodes).diagonal(), :] += stage.source
     return _Symmetric(entries, nodes)

@@ -10,6 +10,7 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64, Array, Numbers
 from symcurv.models import Problem
 from symcurv.models.groups import GroupedModel
+from symcurv.models.losses import Multinomial
 from symcurv.reports import plots
 from symcurv.reports.fit_spectrum import draw_spectrum
 
@@ -65,7 +66,8 @@ class _Picture:
         shown = np.sort(np.random.default_rng(0).permutation(problem.rows)[:_POINTS_DRAWN])
         self.x, self.y = problem.x.floats[shown], problem.y.floats.reshape(problem.rows, -1)[shown]
         self.sigma = None if problem.sigma is None else problem.sigma.floats[shown].reshape(self.y.shape)
-        self.fitted = fit.predict(problem.x).reshape(problem.rows, -1)[shown]
+        self._expected = fit.probabilities if problem.is_classifier else fit.predict
+        self.fitted = self._expected(problem.x).reshape(problem.rows, -1)[shown]
         columns = [levels[shown] for levels in (problem.groups or {}).values()]
         names = np.array([", ".join(levels[i] for levels in columns) for i in range(len(shown))])
         kinds = [(name, output) for name in dict.fromkeys(names.tolist()) for output in range(model.outputs)]
@@ -133,7 +135,10 @@ class _Picture:
         grid = np.union1d(scale.inverted().transform(even[1:-1]), x[:, 0])
         points = Numbers(np.c_[grid, np.tile(x[0, 1:], (len(grid), 1))])  # the other columns hold its levels
         is_banded = len(self.fit.theta) <= _MOST_BANDED and len(self.series) <= len(plots.PALETTE)
-        found = self.fit.predict(points, "confidence") if is_banded else [self.fit.predict(points)]
+        if is_banded and not isinstance(loss := self.problem.loss_function, Multinomial):
+            found = [*map(loss.mean, self.fit.predict(points, "confidence"))]
+        else:
+            found = [self._expected(points)]
         curves = np.reshape(found, (len(found), len(grid), -1))[..., series.output]
         # A pole between two data points must not flatten the data.
         curves[~(abs(curves - self.y.mean()) < 3 * (np.ptp(self.y) or np.inf))] = np.nan

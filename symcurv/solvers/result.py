@@ -144,6 +144,14 @@ class Fit:
         )
         return band(problem, self.theta, errors, x, interval, level, sigma)
 
+    def probabilities(self, x: Any) -> Floats:
+        """For a cross-entropy, whose model gives logits: those of class 1, or a column for each class."""
+        problem = self._fitted("probabilities")
+        if not problem.is_classifier:
+            raise InputError('probabilities needs a fit with loss="cross_entropy"; use predict')
+        with FLOAT64.working():
+            return problem.loss_function.mean(self.predict(x))
+
     def derive(self, formula: Any) -> Derived:
         """The value and standard error of a formula of the parameters, such as "log(2)/k"."""
         return derived(formula, self._fitted("derive"), self.theta, self._uncertainty)

@@ -31,6 +31,8 @@ class Reason(Enum):
     UNRESPONSIVE = auto()
     LEVEL_VALLEY = auto()
     RUNAWAY = auto()
+    SEPARATED = auto()
+    PARTLY_SEPARATED = auto()
     UNBOUNDED = auto()
     SLOPE = auto()
     NEGATIVE_CURVATURE = auto()
@@ -48,6 +50,7 @@ _STOPS = {
     **dict.fromkeys([Reason.DEFINITE, Reason.SINGULAR, Reason.EXACT_FIT], Stop.CONVERGED),
     **dict.fromkeys([Reason.UNRESPONSIVE, Reason.LEVEL_VALLEY], Stop.PLATEAU),
     **dict.fromkeys([Reason.RUNAWAY, Reason.UNBOUNDED], Stop.DIVERGING),
+    **dict.fromkeys([Reason.SEPARATED, Reason.PARTLY_SEPARATED], Stop.DIVERGING),
     Reason.SWEEP_LIMIT: Stop.MAX_SWEEPS,
     Reason.BAD_INPUT: Stop.INVALID,
 }

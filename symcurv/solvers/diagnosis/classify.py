@@ -17,6 +17,7 @@ from symcurv.solvers.diagnosis.flat_directions import RUNAWAY, FlatDirections
 from symcurv.solvers.diagnosis.kernel_probe import probe, slides
 from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
 from symcurv.solvers.diagnosis.refinement import MOST_PARAMETERS, refined
+from symcurv.solvers.diagnosis.separation import is_separated, partly_separated
 from symcurv.solvers.steps.ensemble import weighted_data
 from symcurv.solvers.steps.noise import HUGE
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop
@@ -31,6 +32,8 @@ LEVEL = 1e-6  # the relative change in E over one scale of a parameter
 
 def classify(near: Neighbourhood, may_slide: bool = False) -> Ending:
     """With `may_slide`, a way down from elsewhere on a gutter of minima counts as a way down."""
+    if is_separated(near.landscape, near.loss):
+        return Ending(Reason.SEPARATED, adrift=near.landscape.parameters)
     if (face := face_of(near)) is not None:
         return face.explained(partial(classify, may_slide=may_slide))
     if near.loss < -HUGE:
@@ -49,6 +52,8 @@ def level_ending(near: Neighbourhood) -> Ending:
     if (face := face_of(near)) is not None:
         return face.explained(level_ending)
     ending = _free_ending(near)
+    if ending.reason == Reason.DEFINITE and near.idle:  # along which `near.curvature` is stiffened
+        return replace(ending, reason=Reason.SINGULAR)
     if ending.reason == Reason.RUNAWAY and is_hemmed_in(near, ending.names):
         return replace(ending, reason=Reason.LEVEL_VALLEY)
     return ending
@@ -57,6 +62,8 @@ def level_ending(near: Neighbourhood) -> Ending:
 def _free_ending(near: Neighbourhood) -> Ending:
     if near.hessian is None:
         return _from_estimates(near)
+    if near.landscape.is_classifier and not _is_definite(near) and (separated := partly_separated(near)):
+        return separated
     flat = FlatDirections(near)
     if (ending := flat.ending() or _hidden_misfit(near)) is not None:
         return ending
@@ -64,7 +71,8 @@ def _free_ending(near: Neighbourhood) -> Ending:
     is_precise = not (flat.is_far_out or 0 < CANCELLATION * near.data_size < near.terms)
     if is_precise and (not flat.suspects.any() if near.fits_exactly else _is_definite(near)):
         return Ending(Reason.EXACT_FIT if near.fits_exactly else Reason.DEFINITE)
-    if len(near.theta) > MOST_PARAMETERS:
+    # Balls could not take a sample of a classifier's rows, and with decay there is no valley to look for.
+    if len(near.theta) > MOST_PARAMETERS or (near.landscape.is_classifier and near.landscape.is_regularised):
         return _from_estimates(near)
     ending = refined(near)
     # The data's last digits leave an exact fit some way to fall, wherever it has a term to spare.
@@ -97,9 +105,9 @@ def _from_estimates(near: Neighbourhood) -> Ending:
         return Ending(Reason.EXACT_FIT)
     lowest, axis = near.curvature.values[0], near.curvature.axes[0]
     doubt = 0.0 if near.hessian is not None else norm(near.product(axis) - lowest * axis)
-    if lowest - doubt * (not near.landscape.has_decay) > RESOLVED * near.curvature.largest:
+    if lowest - doubt * (not near.landscape.is_regularised) > RESOLVED * near.curvature.largest:
         return Ending(Reason.DEFINITE)
-    is_orbit = near.landscape.has_decay and lowest > -BESIDE * near.curvature.largest
+    is_orbit = near.landscape.is_regularised and lowest > -BESIDE * near.curvature.largest
     return Ending(Reason.SINGULAR if is_orbit else Reason.TOO_LARGE_TO_TELL)
 
 

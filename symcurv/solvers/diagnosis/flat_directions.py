@@ -32,6 +32,7 @@ class FlatDirections:
         self._growth = np.abs(near.theta) / near.scaling.scales(near.start)
         self._excess = np.abs(near.theta) / near.scaling.typical()  # for a run that began far out
         self._saturated = np.abs(near.theta) > SATURATED * near.scaling.reach(near.theta)
+        self._saturated &= ~near.idle.dead_biases
         self.is_far_out = bool((self._excess > RUNAWAY).any())
         self.suspects: Mask = (np.maximum(self._growth, self._excess) > RUNAWAY) | self._saturated
 
@@ -84,6 +85,7 @@ class FlatDirections:
         assert near.hessian is not None
         nudges, invisible = np.copysign(near.scale / 4, near.theta), 100 * near.noise
         unseen: Mask = np.abs(near.hessian.diagonal()) * nudges**2 <= invisible
+        unseen &= ~near.idle.dead_biases
         if unseen.any():
             moved = near.ev.loss(near.theta + np.diag(nudges)[unseen])
             unseen[unseen] = np.abs(moved - near.loss) <= invisible

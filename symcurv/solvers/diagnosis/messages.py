@@ -19,6 +19,10 @@ _MESSAGES = {
     "minimum. Try another start, more restarts, or a simpler model.",
     Reason.RUNAWAY: "{names} {grow} without bound while E levels out, so there is no finite minimiser this "
     "way. Fit the simpler model that is the limit, {restrain}, or search with restarts.",
+    Reason.SEPARATED: "The model separates the classes. E is 0 to rounding, but no finite logits make it 0, "
+    "so the data do not determine the parameters. Add weight decay.",
+    Reason.PARTLY_SEPARATED: "The model separates some rows from a class, or a class has no rows. E levels "
+    "out as their logits grow with {names}, so there is no finite minimiser this way. Give those a decay.",
     Reason.UNBOUNDED: "E kept falling with {names} until the numbers overflowed, so it may have no minimum. "
     "Check the formula's signs, or try another start.",
     Reason.SLOPE: "The gradient is not zero" + _NO_STEP,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.models import Evaluator, Landscape
+from symcurv.solvers.diagnosis.idle_weights import IdleWeights
 from symcurv.solvers.steps.curvature import Curvature
 from symcurv.solvers.steps.ensemble import ANY_MEMBER
 from symcurv.solvers.steps.noise import rounding_error
@@ -74,7 +75,11 @@ class Neighbourhood:
     def curvature(self) -> Curvature:
         if self.hessian is None:
             return Curvature.of_products(self.product, self.gradient, self.seed)
-        return Curvature.of_matrix(self.hessian)
+        return Curvature.of_matrix(self.idle.stiffened(self.hessian) if self.idle else self.hessian)
+
+    @cached_property
+    def idle(self) -> IdleWeights:
+        return IdleWeights(self.landscape, np.abs(self.theta) / self.scale)
 
     @cached_property
     def terms(self) -> float:

@@ -9,25 +9,25 @@ enter. A parameter that moves along a null vector of J is not determined by the 
 keep their errors.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.arithmetic.float64 import norm
-from symcurv.models import Evaluator, Landscape, LeastSquares, Problem
-from symcurv.models.evaluators import RowBlock, SummedLoss
+from symcurv.models import Evaluator, Landscape, Problem
+from symcurv.models.evaluators import SummedLoss
 from symcurv.models.groups import GroupedModel
-from symcurv.models.losses import LOSSES
 from symcurv.solvers.diagnosis.refinement import MOST_WORK
 from symcurv.solvers.groups import arrow
 from symcurv.solvers.groups.information import inverse_root
 from symcurv.solvers.inference.sandwich import sandwich
 from symcurv.solvers.steps.ensemble import Ensemble, weighted_data
+from symcurv.solvers.steps.information import weighted
 from symcurv.solvers.steps.linear_algebra import finite, inner, length, solve_upper, transposed
 from symcurv.solvers.steps.noise import EPSILON
 from symcurv.solvers.steps.qr import WIDE, triangle
@@ -81,21 +81,7 @@ def _scaling(problem: Problem) -> str:
 
 def _factor(ev: Evaluator, theta: Floats) -> Floats:
     """R with RᵀR = JᵀJ + μI."""
-    return triangle(_weighted(ev, theta), theta)[:-1, :-1]
-
-
-def _weighted(ev: Evaluator, theta: Floats) -> LeastSquares:
-    """A likelihood weights each row by its curvature at y = f, the expected one."""
-    assert isinstance(ev, SummedLoss)
-
-    def informative() -> Iterator[RowBlock]:
-        for block in ev.blocks():
-            f = block.model.values(theta)
-            curvature: Any = ev.loss_function.derivatives(FLOAT64, f, f, block.inverse_sigma)[2]
-            yield replace(block, inverse_sigma=np.sqrt(np.where(curvature < np.inf, curvature, 0.0)))
-
-    blocks = informative if ev.loss_function.is_likelihood else ev.blocks
-    return LeastSquares(FLOAT64, LOSSES["squares"], blocks, ev.block_cost, ev.decay)
+    return triangle(weighted(ev, theta), theta)[:-1, :-1]
 
 
 def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> Uncertainty | None:
@@ -109,7 +95,7 @@ def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> U
         or freedom <= 0
     ):
         return None
-    if (found := inverse_root(model, _weighted(problem.evaluator(FLOAT64), theta), theta, is_held)) is None:
+    if (found := inverse_root(model, weighted(problem.evaluator(FLOAT64), theta), theta, is_held)) is None:
         return None
     root, lengths = found
     if (_lost_in_rounding(problem, theta, lengths) & ~is_held).any():
@@ -161,7 +147,7 @@ def uncertainty(
         ties = np.abs(axes[rank:].T @ axes[rank:]) > share**2
         is_adrift = np.isin(names, adrift) & (lengths > 0)
         ties |= np.outer(is_adrift, is_adrift)
-        freedom = landscape.y.floats.size - rank
+        freedom = landscape.observations - rank
         noise = 1.0
         if scaling in ("residual", "sandwich") and freedom <= 0:
             noise = np.inf

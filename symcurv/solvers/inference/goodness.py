@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from symcurv.arithmetic import FLOAT64
 from symcurv.models import Problem
 from symcurv.solvers.inference.errors import Uncertainty
 from symcurv.solvers.stops import Floats
@@ -55,12 +56,13 @@ class Statistics:
 
 def statistics(problem: Problem, theta: Floats, errors: Uncertainty) -> Statistics:
     y, loss = problem.y.floats, problem.loss_function
-    f, freedom = problem.model(problem.x, theta), errors.freedom if errors.freedom > 0 else np.nan
+    values = problem.model(problem.x, theta)
+    f, freedom = loss.mean(values), errors.freedom if errors.freedom > 0 else np.nan
     sigma = np.ones_like(y) if problem.sigma is None else problem.sigma.floats
     centre = np.average(y, axis=0, weights=(sigma.min() / sigma) ** 2)
     r, deviations = (y - f) / sigma, (y - centre) / sigma
     squares, total = np.sum(r * r), np.sum(deviations * deviations)
-    r_squared, fitted = 1 - squares / total if total else np.nan, y.size - errors.freedom
+    r_squared, fitted = 1 - squares / total if total else np.nan, problem.observations - errors.freedom
     chi_squared, deviance = squares, np.nan  # the second is -2 log likelihood
     if problem.is_sum_of_squares:
         normal = y.size * np.log(2 * np.pi) + 2 * np.log(sigma).sum()
@@ -70,13 +72,18 @@ def statistics(problem: Problem, theta: Floats, errors: Uncertainty) -> Statisti
         from scipy.special import gammaln, xlogy
 
         chi_squared, deviance = np.nansum(r * r / f), 2 * np.sum(f - xlogy(y, f) + gammaln(y + 1))
+    elif problem.is_classifier:
+        chi_squared = np.nansum(r * r / (f * loss.mean(-values) if y.ndim == 1 else f))
+        deviance = 2 * loss.total(FLOAT64, values.ravel(), y.ravel(), None)
     remarks = []
     if problem.is_sum_of_squares and r_squared < LITTLE:
         remarks.append(
             f"The fit explains little: R² is {r_squared:.2f}. Either the data are mostly noise, or the "
             "formula or the start does not suit them."
         )
-    if np.abs(y - f).max() > ROUNDING * np.abs(y).max() and (along := _pattern(problem, f, r)):
+    # A label's residual has the sign of the label, whatever the fit.
+    has_signs = not problem.is_classifier and np.abs(y - f).max() > ROUNDING * np.abs(y).max()
+    if has_signs and (along := _pattern(problem, f, r)):
         remarks.append(
             f"The residuals have a pattern: along {along} they keep one sign for longer than noise would. "
             "The formula may miss a feature of the data, and the errors may be too small."

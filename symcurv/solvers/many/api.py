@@ -47,7 +47,7 @@ def fit_many(
     settings = {key: options.pop(key) for key in PROBLEM_OPTIONS if key in options}
     problem_of = partial(Problem, model, **settings)
     example, checked, workers = _example(problem_of, model), read_options(options), Workers(jobs, progress)
-    kind, data = method_for(example, checked), Collection(model, x, ys, sigma)
+    kind, data = method_for(example, checked), Collection(example, x, ys, sigma)
     starts = starts_for(start, example, data.count)
     most_sets = SEARCHED_SETS if checked.restarts or starts.has_guesses else BATCH_SETS
     batches = partial(data.batches, BATCH_ROWS, most_sets, may_pad=example.is_sum_of_squares)
@@ -58,4 +58,4 @@ def fit_many(
 
 def _example(problem_of: Callable[..., Problem], model: Model) -> Problem:
     """A problem with the model and options of every set, on which they can be checked once."""
-    return problem_of(np.ones((1, len(model.inputs))), np.ones((1, model.outputs)), None)
+    return problem_of(np.ones((1, len(model.inputs))), np.eye(1, model.outputs), None)

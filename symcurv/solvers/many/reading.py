@@ -4,6 +4,7 @@ A set that cannot be read is marked by NaN. Building its own `Problem` then says
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from symcurv.arithmetic import Numbers
 from symcurv.errors import InputError, quoted
-from symcurv.models import Model
+from symcurv.models import Problem
+from symcurv.models.losses import Multinomial
 from symcurv.models.names import labels_of
 from symcurv.solvers.many.arguments import PerSetArgument, depth, is_column, is_plain, length
 from symcurv.solvers.many.data_sets import Padded
@@ -25,10 +27,10 @@ MOST_PADDING = 2  # the longest set of a batch over the shortest, so that at mos
 class Collection:
     """The user's data sets. What is wrong for all of them is refused."""
 
-    def __init__(self, model: Model, x: Any, ys: Any, sigma: Any) -> None:
+    def __init__(self, example: Problem, x: Any, ys: Any, sigma: Any) -> None:
         if depth(ys) < 2 or not length(ys) or isinstance(ys, Mapping):
             raise InputError(f"ys must hold one data set in each row, and at least one; got {quoted(ys)}")
-        self._model, self.count = model, len(ys)
+        self._model, self._loss, self.count = example.model, example.loss_function, len(ys)
         self._ys = PerSetArgument.for_each(ys, "ys", self.count)
         self._lengths = _lengths(self._ys.values)
         self._x, self._sigma = self._read_x(x), self._read_sigma(sigma)
@@ -88,8 +90,17 @@ class Collection:
         else:
             counts = self._lengths[sets]
             x = _gathered(self._x.values, sets, counts, len(model.inputs), self._floats_of_x)
-        y = _gathered(self._ys.values, sets, counts, model.outputs, _floats_of_y)
+        y = self._padded_y(sets, counts)
         return Padded(counts, x, y, self._padded_sigma(sets, counts, y.shape))
+
+    def _padded_y(self, sets: Indices, counts: Indices) -> Floats:
+        gathered = partial(_gathered, self._ys.values, sets, counts, read=_floats_of_y)
+        if not isinstance(self._loss, Multinomial):
+            return gathered(self._model.outputs)
+        y = 1.0 * self._loss.indicators(labels := gathered(1)[..., 0])
+        if (is_other := np.isnan(labels[:, 0])).any():  # those sets may give probabilities
+            y[is_other] = gathered(self._model.outputs)[is_other]
+        return y
 
     def _padded_sigma(self, sets: Indices, counts: Indices, shape: tuple[int, ...]) -> Floats | None:
         if not self._sigma.is_shared:

@@ -19,6 +19,8 @@ class EigenVectorDescent(HessianRule, TaylorRule):
     def eigen_steps(self, batch: Batch) -> tuple[Floats, Floats]:
         curvature, columns = np.linalg.eigh(batch.memory["hessian"])
         directions = columns.mT
+        if len(shifts := self.landscape.shifts):  # along which a step would be a ratio of rounding errors
+            directions[..., shifts] -= directions[..., shifts].mean(axis=-1, keepdims=True)
         if self.options.order == 2:
             sizes = np.abs(curvature)
             poor = np.nonzero(sizes < RELIABLE_EIGENVALUE * sizes.max(axis=1, keepdims=True))

@@ -15,6 +15,12 @@ from symcurv.solvers.methods.trust_cg import TrustCG
 from symcurv.solvers.methods.trust_dogleg import TrustDogleg
 from symcurv.solvers.methods.trust_eigen import TrustEigen
 from symcurv.solvers.methods.trust_lanczos import TrustLanczos
+from symcurv.solvers.networks.classifiers import (
+    ClassifierAuto,
+    LargeLayeredAuto,
+    LayeredAuto,
+    is_layered_classifier,
+)
 from symcurv.solvers.networks.split import width
 from symcurv.solvers.networks.training import NetworkAuto
 from symcurv.solvers.options import Options
@@ -74,10 +80,12 @@ def _auto_for(landscape: Landscape) -> type[Method]:
     if landscape.groups:
         return ArrowAuto if len(landscape.parameters) > arrow.MOST_DENSE else Auto
     if len(landscape.parameters) > LARGEST_DENSE_AUTO:
-        return TrustLanczos
-    if width(landscape) > 1 and landscape.bounds is None:
+        return LargeLayeredAuto if is_layered_classifier(landscape) else TrustLanczos
+    if landscape.is_classifier:
+        return LayeredAuto if is_layered_classifier(landscape) else ClassifierAuto
+    if width(landscape) > 1 and landscape.is_sum_of_squares and landscape.bounds is None:
         return NetworkAuto
-    if isinstance(landscape, Problem) and not (landscape.is_sum_of_squares or landscape.is_classifier):
+    if isinstance(landscape, Problem) and not landscape.is_sum_of_squares:
         return SquaresFirst
     return for_rows(Auto, landscape)
 

@@ -28,14 +28,13 @@ PATIENCE = 8  # moves without a rival minimum
 MOST_MOVES = 64  # it bounds the work where rivals keep appearing
 RIVAL = 0.15  # a minimum this little above the best suggests that there are more
 CLOSE = 0.01  # a short descent that ends this little above the best is followed to its end
+PERFECT = (Reason.EXACT_FIT, Reason.SEPARATED)
 
 
 def grow(problem: Landscape, seed: int = 0) -> list[Fit]:
     """A network's fits with 1, 2, ... nodes in its last hidden layer, up to its own. The loss never rises."""
     if not split.width(problem):
-        raise InputError(
-            "grow needs a sum of squares whose model is an MLP or ProductUnits with a hidden layer"
-        )
+        raise InputError("grow needs a Problem whose model is an MLP or ProductUnits with a hidden layer")
     if problem.bounds is not None:
         raise InputError("grow cannot honour bounds, since it moves weights from node to node")
     fits = [fit(split.resized(problem, 1), restarts=FIRST_RESTARTS, seed=seed)]
@@ -53,7 +52,7 @@ def _widened(wide: Landscape, narrow: Fit, rng: np.random.Generator, seed: int) 
     best = replace(narrow, problem=wide, start=idle, theta=idle)
     splits = np.array(list(split.splits(narrow.problem, narrow.theta)))
     for starts in (splits, split.new_nodes(narrow.problem, narrow.theta, short.scaling, rng)):
-        if narrow.ending.reason == Reason.EXACT_FIT or helps(best.loss, narrow.loss):
+        if narrow.ending.reason in PERFECT or helps(best.loss, narrow.loss):
             break
         if len(starts):
             start = starts[short.promise(starts, np.zeros(len(starts), int))[1].argmin()]
@@ -69,7 +68,7 @@ def _rearranged(best: Fit, rng: np.random.Generator, seed: int) -> Fit:
     """Short descents with some nodes moved, for as long as they keep finding rival minima."""
     moves, patience, followed = _moves(best, rng), PATIENCE, [best.loss]
     for _ in range(MOST_MOVES):
-        if best.ending.reason == Reason.EXACT_FIT or not patience:
+        if best.ending.reason in PERFECT or not patience:
             break
         (theta, reached), patience = next(moves), patience - 1
         if any(not helps(reached, loss) and not helps(loss, reached) for loss in followed):

@@ -31,9 +31,9 @@ MOST_REDRAWN, REDRAWS = 4, 3  # nodes, few enough that the rest keep the fit; an
 
 
 def width(landscape: Landscape) -> int:
-    """The number of nodes in the last hidden layer; 0 if there is none, or the loss is not squares."""
-    model = landscape.model if isinstance(landscape, Problem) and landscape.is_sum_of_squares else None
-    return model.sizes[-2] if isinstance(model, Network) and model.sizes[2:] and model.outputs == 1 else 0
+    """The number of nodes in the last hidden layer; 0 if there is none."""
+    model = landscape.model if isinstance(landscape, Problem) else None
+    return model.sizes[-2] if isinstance(model, Network) and model.sizes[2:] else 0
 
 
 def _parts(landscape: Landscape) -> tuple[Problem, Network]:

@@ -90,8 +90,7 @@ def triangle(ev: Evaluator, theta: Floats, chosen: Any = slice(None), for_steps:
         own = columns[..., :rows] if extra else columns
         own[:size] = expansion.some_slopes(chosen).swapaxes(0, -2)
         np.subtract(expansion.values, block.y, out=own[size])
-        if block.inverse_sigma is not None:
-            own *= block.inverse_sigma
+        block.scale(own)
         if extra:
             columns[..., rows:] = 0.0
         if earlier is not None:
@@ -114,7 +113,7 @@ def pinned(triangle: Floats, held: Any, weight: Any = HUGE) -> Floats:
     return factor(np.ascontiguousarray(as_columns(np.concatenate([triangle * ~held, pins]))))
 
 
-def reduced(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
+def reduced(ev: Evaluator, theta: Floats, chosen: Any = slice(None)) -> tuple[Floats, Floats]:
     """n rows of J and of r that pose the same linear problem as all of them; 0 where not finite."""
-    rows = finite(triangle(ev, theta)[:-1])
+    rows = finite(triangle(ev, theta, chosen)[:-1])
     return rows[:, :-1], rows[:, -1]

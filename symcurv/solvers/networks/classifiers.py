@@ -1,0 +1,123 @@
+"""`auto` for a classifier. With a hidden layer it takes quasi-Newton steps on the way, and Newton's to end.
+
+Cross-entropy is far from quadratic until the rows have settled on their classes, so a Hessian, which costs
+tens of gradients, buys little on the way. It takes over once E creeps, to finish and to tell a minimum from a
+saddle.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symcurv.models import Landscape, Problem
+from symcurv.solvers.descents import Descents
+from symcurv.solvers.diagnosis.separation import is_separated
+from symcurv.solvers.methods.auto import Auto
+from symcurv.solvers.methods.trust import TrustMethod
+from symcurv.solvers.methods.trust_lanczos import TrustLanczos
+from symcurv.solvers.networks.kronecker import KroneckerInverse
+from symcurv.solvers.networks.quasi_newton import QuasiNewton
+from symcurv.solvers.networks.split import network_of, width
+from symcurv.solvers.rule import Method
+from symcurv.solvers.steps.batches import Each
+from symcurv.solvers.steps.qr import WIDE
+from symcurv.solvers.steps.state import State
+from symcurv.solvers.stops import Floats
+
+REFRESH = 20  # steps between preconditioners, each of which costs two or three gradients
+DAMPING = 0.3  # times the gradient's length
+CREEPING = 1e-6  # a relative fall in E, over as many steps as would cost one or two of Newton's
+LENGTHENING = 32  # sweeps, after which each takes one step more, so that the usual limit on sweeps serves
+MOST_SWEEPS = 1_000  # before Newton's method takes over in any case
+
+
+def is_layered_classifier(landscape: Landscape) -> bool:
+    """A smaller one descends in a batch, by Newton's method all the way."""
+    is_plain = landscape.is_classifier and landscape.bounds is None and len(landscape.parameters) > WIDE
+    return is_plain and width(landscape) > 0 and network_of(landscape).final.is_linear
+
+
+class OnTheWay(NamedTuple):
+    """The loop's state during the quasi-Newton steps."""
+
+    member: Each
+    theta: Floats
+    loss: Each
+    gradient: Floats
+    has_moved: Each
+    is_finished: Each
+
+
+class QuasiNewtonFirst(TrustMethod):
+    vectorised = False
+
+    def begin(self, theta: Floats, members: Each) -> Any:
+        problem, ev = self.landscape, self.ensemble.evaluator(members[0])
+        assert isinstance(problem, Problem)
+        self._problem, self._scale = problem, _scales(self.scaling.reach(theta[0]))
+
+        def evaluate(point: Floats) -> tuple[float, Floats]:
+            loss, gradient = ev.loss_and_gradient(point * self._scale)
+            return loss, gradient * self._scale
+
+        self._descent = QuasiNewton(evaluate, theta[0] / self._scale)
+        self._losses = [self._descent.loss]
+        return self._state(members[0], np.False_)._replace(theta=theta[0])
+
+    def _state(self, member: Each, has_moved: Each) -> OnTheWay:
+        now, scale = self._descent, self._scale
+        return OnTheWay(member, now.point * scale, now.loss, now.gradient / scale, has_moved, np.False_)
+
+    def advance(self, state: Any, count: int) -> Any:
+        if not isinstance(state, OnTheWay):
+            return super().advance(state, count)
+        for _ in range(1 + count // LENGTHENING if count < MOST_SWEEPS else 0):
+            if not self._step():
+                break
+        if self._descent.loss < state.loss:
+            return self._state(state.member, np.True_)
+        if is_separated(self.landscape, state.loss):
+            return state._replace(has_moved=np.False_, is_finished=np.True_)
+        return super().begin(state.theta[None], state.member[None])
+
+    def _step(self) -> bool:
+        """Whether one was worth trying, and lowered E."""
+        descent, losses, window = self._descent, self._losses, REFRESH + len(self._scale) // 4
+        is_creeping = len(losses) > window and losses[-1 - window] - descent.loss < CREEPING * descent.loss
+        if is_creeping or is_separated(self.landscape, descent.loss):
+            return False
+        if len(losses) % REFRESH == 0:
+            decay = self._problem.evaluator(self._problem.arithmetic).decay
+            damping = DAMPING * np.linalg.norm(descent.gradient) + (0 if decay is None else decay.max())
+            theta = descent.point * self._scale
+            descent.precondition = KroneckerInverse(self._problem, theta, self._scale, damping)
+        if has_fallen := descent.step():
+            losses.append(descent.loss)
+        return has_fallen
+
+    def finish(self, state: Any, descents: Descents) -> None:
+        if isinstance(state, OnTheWay):
+            Method.finish(self, state, descents)
+        else:
+            super().finish(state, descents)
+
+
+def _scales(reach: Floats) -> Floats:
+    """The inputs' units, as powers of two, so that scaling loses no digit."""
+    return np.where((reach > 0) & (reach < np.inf), np.exp2(np.log2(reach).round()), 1.0)
+
+
+class ClassifierAuto(Auto):
+    """Newton's method would follow separated classes for hundreds of steps, until E underflowed."""
+
+    def advance(self, state: State, count: int) -> State:
+        after = super().advance(state, count)
+        return after._replace(is_finished=after.is_finished | is_separated(self.landscape, after.loss))
+
+
+class LayeredAuto(QuasiNewtonFirst, ClassifierAuto):
+    """It ends with the dense Hessian."""
+
+
+class LargeLayeredAuto(QuasiNewtonFirst, TrustLanczos):
+    """It ends with Hessian-vector products."""

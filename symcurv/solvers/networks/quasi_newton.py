@@ -1,0 +1,72 @@
+"""Limited-memory BFGS steps, for one start.
+
+With the last steps as the rows of S, the changes of gradient as those of Y, and R the upper triangle of SYᵀ,
+the two loops of the usual recursion are two triangular solves (Byrd, Nocedal and Schnabel's compact form):
+
+    α = R⁻¹Sg,    r = γP(g - Yᵀα),    Hg = r + SᵀR⁻ᵀ(diag(R)α - Yr).
+
+P is a preconditioner, which may change from step to step.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from symcurv.solvers.steps.linear_algebra import lapack
+from symcurv.solvers.stops import Floats
+
+MEMORY = 30  # pairs. Sixty save few gradients more, and ten cost a third more.
+# Times the usual γ = sᵀy / yᵀPy, which suits the steepest directions. The pairs have seen to those.
+BOLDNESS = 2.0
+SUFFICIENT = 1e-4  # Armijo's share of the predicted fall
+MOST_TRIALS = 20
+
+
+class QuasiNewton:
+    """`evaluate` gives E and its gradient. The variables should have a scale of 1."""
+
+    def __init__(self, evaluate: Callable[[Floats], tuple[float, Floats]], point: Floats) -> None:
+        self._evaluate, self.point = evaluate, point
+        self.loss, self.gradient = evaluate(point)
+        self.precondition: Callable[[Floats], Floats] = np.asarray
+        # A window slides along these, so that the pairs are seldom copied.
+        self._steps, self._changes = np.empty((2, 2 * MEMORY, len(point)))
+        self._products, self._end = np.zeros((2 * MEMORY, 2 * MEMORY)), 0
+
+    def step(self) -> bool:
+        """Whether E fell. A step is no longer than the point, since it could saturate every node."""
+        direction = self._direction()
+        slope, longest = self.gradient.dot(direction), max(1.0, self.point.dot(self.point))
+        t = min(1.0, (longest / direction.dot(direction)) ** 0.5)
+        for _ in range(MOST_TRIALS if slope > 0 else 0):
+            loss, gradient = self._evaluate(point := self.point - t * direction)
+            if loss < self.loss - SUFFICIENT * t * slope:
+                self._remember(point - self.point, gradient - self.gradient)
+                self.point, self.loss, self.gradient = point, loss, gradient
+                return True
+            if self.loss - t * slope == self.loss:
+                break
+            t *= min(0.5, max(0.1, t * slope / (2 * (loss - self.loss + t * slope))))  # a parabola's minimum
+        return False
+
+    def _direction(self) -> Floats:
+        if not self._end:
+            return np.asarray(self.gradient / np.linalg.norm(self.gradient))
+        kept, solve = slice(max(0, self._end - MEMORY), self._end), lapack().dtrtrs
+        s, y, triangle = self._steps[kept], self._changes[kept], np.asfortranarray(self._products[kept, kept])
+        alpha = solve(triangle, s.dot(self.gradient))[0]
+        r = self.precondition(self.gradient - alpha.dot(y))
+        r *= BOLDNESS * triangle[-1, -1] / y[-1].dot(self.precondition(y[-1]))
+        r += solve(triangle, triangle.diagonal() * alpha - y.dot(r), 0, 1)[0].dot(s)
+        return r
+
+    def _remember(self, step: Floats, change: Floats) -> None:
+        """Only a pair that shows positive curvature keeps H definite."""
+        if not step.dot(change) > 0:
+            return
+        if self._end == 2 * MEMORY:
+            self._steps[:MEMORY], self._changes[:MEMORY] = self._steps[MEMORY:], self._changes[MEMORY:]
+            self._products[:MEMORY, :MEMORY], self._end = self._products[MEMORY:, MEMORY:], MEMORY
+        last, self._end = self._end, self._end + 1
+        self._steps[last], self._changes[last], kept = step, change, slice(max(0, last - MEMORY), self._end)
+        self._products[kept, last] = self._steps[kept].dot(change)
