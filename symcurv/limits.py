@@ -8,6 +8,7 @@ FORMULA_LENGTH = 50_000  # characters
 FORMULA_NESTING = 50  # brackets, calls and powers inside one another
 NUMBER_DIGITS = 4_000  # digits of a literal, and the size of a decimal exponent; Python prints up to 4,300
 POWER = 10_000  # a constant exponent
+BESSEL_ORDER = 1_000
 DIGITS = 2_000  # significant digits asked of precise, spectrum or certify
 SPECTRUM_SIZE = 1_000  # rows of a matrix whose eigenvalues are enclosed
 CERTIFICATE_SIZE = 2_000  # parameters of a problem that is certified

@@ -32,7 +32,8 @@ from symcurv.algebra.terms import (
 )
 from symcurv.algebra.unknowns import ANY_SIGN, Unsupported, declared
 from symcurv.expressions import exact, functions, kinks
-from symcurv.expressions.table import FUNCTIONS, OPERATIONS, Abbreviation, U, entry_of
+from symcurv.expressions.entries import Abbreviation, U
+from symcurv.expressions.table import FUNCTIONS, OPERATIONS, entry_of
 from symcurv.expressions.trees import Call
 
 _HIGHEST_ORDER = 1000

@@ -15,7 +15,8 @@ from sympy import Expr
 
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.building import restrictions
-from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, U, integer_power, unknown_function
+from symcurv.expressions.entries import U
+from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, integer_power, unknown_function
 from symcurv.expressions.trees import (
     Call,
     UndefinedHead,

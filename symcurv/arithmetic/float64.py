@@ -16,7 +16,7 @@ from symcurv.arithmetic.data import Numbers
 from symcurv.arithmetic.half_angles import LARGE_BATCH, by_half_angles, has_angles
 from symcurv.arithmetic.rescue import is_wanted
 from symcurv.expressions.enclosures import nearest_float
-from symcurv.expressions.table import OPERATIONS, integer_power
+from symcurv.expressions.table import OPERATIONS, integer_power, tested_float64
 from symcurv.intervals.rounding import BUFFER
 
 # glibc gives freed memory above a threshold back to the system, and takes a page fault for every 4 KiB of the
@@ -39,10 +39,10 @@ _CONSTANTS: dict[str, Callable[..., Any]] = {
     "undefined": refuse_undefined,
 }
 _QUICK = _CONSTANTS | {
-    name: function.quick or (function.float64 if function.is_total else function.tested_float64)
+    name: function.quick or (function.float64 if function.is_total else partial(tested_float64, function))
     for name, function in OPERATIONS.items()
 }
-_TESTED = _CONSTANTS | {name: function.tested_float64 for name, function in OPERATIONS.items()}
+_TESTED = _CONSTANTS | {name: partial(tested_float64, function) for name, function in OPERATIONS.items()}
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -52,11 +52,11 @@ def _clipping(function: Callable[..., Any]) -> Callable[..., Any]:
     def clipped(u: Any) -> Any:
         return np.clip(u, -_LARGEST, _LARGEST)
 
-    return lambda u, *others: clipped(function(clipped(u), *others))
+    return lambda *operands: clipped(function(*map(clipped, operands)))
 
 
 _CLIPPED = _CONSTANTS | {name: _clipping(_TESTED[name]) for name in OPERATIONS}
-_CLIPPED["integer_power"] = _clipping(integer_power)
+_CLIPPED["integer_power"] = lambda base, exponent: _clipping(partial(integer_power, exponent=exponent))(base)
 
 
 def _unless_moved(value: Any, clipped: Any) -> Any:

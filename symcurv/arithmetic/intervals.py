@@ -21,7 +21,8 @@ from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.data import Numbers, shortest_texts
 from symcurv.errors import InputError
 from symcurv.expressions.enclosures import enclosure
-from symcurv.expressions.table import OPERATIONS, Function
+from symcurv.expressions.entries import Function
+from symcurv.expressions.table import OPERATIONS
 from symcurv.intervals import Interval
 from symcurv.intervals.rounding import FLOOR, follows_ieee, outward, silently
 

@@ -11,8 +11,9 @@ from sympy import Expr
 
 from symcurv.arithmetic.base import Array, QuietPrecision, ScalarArithmetic, refuse_undefined
 from symcurv.expressions.enclosures import resolved
+from symcurv.expressions.entries import Function
 from symcurv.expressions.numbers import as_decimal, exact
-from symcurv.expressions.table import OPERATIONS, Function
+from symcurv.expressions.table import OPERATIONS
 
 GUARD_DIGITS = 10
 

@@ -1,7 +1,7 @@
 """Truncated power series in t, as lists of coefficient arrays. Coefficients left off the end are zero."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from math import factorial
 from operator import add, mul
 
@@ -11,9 +11,9 @@ from sympy import Expr
 from symcurv.arithmetic.base import Arithmetic, Array
 from symcurv.arithmetic.code import Program
 from symcurv.expressions.building import restrictions
-from symcurv.expressions.derivatives import differentiator
+from symcurv.expressions.derivatives import differentiator, partial_derivative
 from symcurv.expressions.kinks import maximum_differential
-from symcurv.expressions.trees import call, children, is_call, symbol_finder, with_children
+from symcurv.expressions.trees import Call, call, children, is_call, symbol_finder, with_children
 
 Series = Sequence[Array]
 
@@ -74,29 +74,44 @@ def expand(
     symbols = symbol_finder()
 
     @cache
-    def series(node: Expr) -> Series:
+    def series(node: Expr, order: int) -> Series:
         if node.is_Symbol:
-            return values[node]
+            return values[node][: order + 1]
         if not symbols(node):
             return arithmetic.kernel(taylor_program(node, (), 0))()
-        if node.is_Add:
-            return reduce(plus, map(series, node.args))
-        if node.is_Mul:
-            return reduce(lambda a, b: times(a, b, order), sorted(map(series, node.args), key=len))
-        if order and is_call(node, "power") and len(series(node.operands[1])) > 1:
-            return series(call("exp", node.operands[1] * call("log", node.operands[0])))
+        if node.is_Add or node.is_Mul:
+            parts = [series(part, order) for part in node.args]
+            return (
+                reduce(plus, parts)
+                if node.is_Add
+                else reduce(partial(times, order=order), sorted(parts, key=len))
+            )
         if is_call(node, "maximum"):
-            return _larger(arithmetic, series(node.operands[0]), series(node.operands[1]), order)
-        # What is left is a function that varies through its first operand alone.
-        variable = [i for i, operand in enumerate(children(node)) if symbols(operand) or i == 0]
-        operands = [series(children(node)[i]) for i in variable]
-        slots = {i: sympy.Symbol(f"u{i}") for i in variable}
+            return _larger(
+                arithmetic, series(node.operands[0], order), series(node.operands[1], order), order
+            )
+        operands = {i: series(u, order) for i, u in enumerate(children(node)) if symbols(u)}
+        moving = [i for i, operand in operands.items() if len(operand) > 1]
+        if is_call(node, "power") and 1 in moving:
+            return series(call("exp", node.operands[1] * call("log", node.operands[0])), order)
+        if len(moving) > 1:
+            return integrated(node, moving, order)
+        places = sorted(operands, key=lambda i: i not in moving)
+        slots = {i: sympy.Symbol(f"u{i}") for i in places}
         outer = with_children(node, [slots.get(i, operand) for i, operand in enumerate(children(node))])
-        program = taylor_program(outer, tuple(slots.values()), order if len(operands[0]) > 1 else 0)
-        taylor = arithmetic.kernel(program)(*(operand[0] for operand in operands))
+        program, u = taylor_program(outer, tuple(slots.values()), order if moving else 0), operands[places[0]]
+        taylor = arithmetic.kernel(program)(*(operands[i][0] for i in places))
         if any(restrictions(node)):  # log has no derivatives where it has no value, and 1/inf is no value
-            nought = 0 * taylor[0] + 0 * operands[0][0]
+            nought = 0 * taylor[0] + 0 * u[0]
             taylor = [term + nought for term in taylor]
-        return compose(taylor, operands[0], order)
+        return compose(taylor, u, order)
 
-    return [series(tree) for tree in trees]
+    def integrated(node: Call, moving: list[int], order: int) -> Series:
+        """A function of several operands, from its derivative along t, which needs one order less."""
+        slope: Series = []
+        for i in moving:
+            rate = [k * term for k, term in enumerate(series(node.operands[i], order)) if k]
+            slope = plus(slope, times(series(partial_derivative(node, i), order - 1), rate, order - 1))
+        return [*series(node, 0), *(term / k for k, term in enumerate(slope, 1))]
+
+    return [series(tree, order) for tree in trees]

@@ -14,8 +14,9 @@ from symcurv.expressions import exact
 from symcurv.expressions.constants import prove_signs
 from symcurv.expressions.domains import NONZERO, ZERO, Signs
 from symcurv.expressions.enclosures import has_proved_sign
+from symcurv.expressions.entries import Function
 from symcurv.expressions.functions import bits, power
-from symcurv.expressions.table import OPERATIONS, Function, integer_power
+from symcurv.expressions.table import OPERATIONS, integer_power
 
 _LARGEST_POWER = 2**22  # bits; larger powers are left unevaluated
 _TOO_LARGE = "an exact value is too large to write down; use problem.balls() or problem.precise()"
@@ -24,7 +25,7 @@ _TOO_LARGE = "an exact value is too large to write down; use problem.balls() or 
 def _has_generic_sign(value: Expr, signs: Signs) -> bool:
     """A constant's sign is proved. With symbols, any sign but 0 passes unless assumptions forbid it."""
     if value.is_number:
-        with suppress(InputError):  # a constant that has no balls, such as gamma(1/3), is as good as a symbol
+        with suppress(InputError):  # a constant that has no balls, such as zeta(3), is as good as a symbol
             return has_proved_sign(value, signs)
     if signs in (ZERO, NONZERO):
         return signs == NONZERO

@@ -14,8 +14,10 @@ from symcurv import limits
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import functions
 from symcurv.expressions.constants import TOO_LARGE, folded, require_divisor
+from symcurv.expressions.enclosures import enclosure
+from symcurv.expressions.entries import U
 from symcurv.expressions.kinks import is_kink, kinked
-from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, JUMPING, OPERATIONS, U, unknown_function
+from symcurv.expressions.table import ABBREVIATIONS, JUMPING, OPERATIONS, SPELLED, unknown_function
 from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, nodes, with_children
 from symcurv.precision import WorkingPrecision
 
@@ -108,12 +110,20 @@ class Builder:
             return self.apply("exp", exponent)
         return self._noted(base**exponent if exponent.is_Integer else call("power", base, exponent))
 
-    def apply(self, name: str, u: Expr) -> Expr:
-        if name not in FUNCTIONS:
+    def apply(self, name: str, *operands: Expr) -> Expr:
+        if name in ABBREVIATIONS and len(operands) == 1:
+            return self.absorb(ABBREVIATIONS[name], {U.name: operands[0]})
+        if name not in SPELLED or len(operands) != len(SPELLED[name].operands):
             raise unknown_function(name)
-        if u.is_number:
-            return folded(name, u)
-        return self.power(u, sympy.S.Half) if name == "sqrt" else self._noted(call(name, u))
+        if (
+            name == "besselj"
+            and operands[0].is_number
+            and not abs(enclosure(operands[0])) <= limits.BESSEL_ORDER
+        ):
+            raise InputError(f"the order of besselj is past the limit of {limits.BESSEL_ORDER:,}")
+        if all(u.is_number for u in operands):
+            return folded(name, *operands)
+        return self.power(operands[0], sympy.S.Half) if name == "sqrt" else self._noted(call(name, *operands))
 
     def absorb(self, expression: Expr, values: Mapping[str, Expr]) -> Expr:
         """A SymPy expression or a tree, free of floats, with `values` in place of the names they give."""
@@ -129,8 +139,6 @@ class Builder:
             if node.is_Atom:
                 raise InputError(f"the formula holds {quoted(node)}, which is not a finite real number")
             name = name_of(node)
-            if name in ABBREVIATIONS and not isinstance(node, AppliedUndef):
-                return self.absorb(ABBREVIATIONS[name], {U.name: build(node.args[0])})
             if not (node.is_Add or node.is_Mul or node.is_Pow or node.is_Function or isinstance(node, Call)):
                 raise unknown_function(name)
             if name.lower() in JUMPING:
@@ -151,7 +159,7 @@ class Builder:
             return self.power(*operands)
         if is_kink(node):
             return kinked(name, operands)
-        if len(operands) != 1:
+        if isinstance(node, AppliedUndef):
             raise unknown_function(name)
         return self.apply(name, *operands)
 

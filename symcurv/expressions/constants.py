@@ -96,7 +96,7 @@ def prove_signs(*operands: Expr) -> None:
             continue
         seen.add(id(node))  # equal nodes may be different objects, each with its own facts
         stack.extend(node.args)
-        with suppress(InputError):  # a constant that has no balls, such as gamma(1/3), is in no proof
+        with suppress(InputError):  # a constant that has no balls, such as zeta(3), is in no proof
             if node.is_number and enclosure(node).is_finite():
                 node._assumptions = _ProvedFacts(node)
 

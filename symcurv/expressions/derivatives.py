@@ -18,6 +18,12 @@ def _derived(head: UndefinedHead) -> UndefinedHead:
     return UndefinedHead(sympy.Lambda(u, head.function.expr.diff(u)))
 
 
+def partial_derivative(node: Call, place: int) -> Expr:
+    """A call's derivative by one of its operands."""
+    unit = (sympy.Integer(i == place) for i in range(len(node.operands)))
+    return OPERATIONS[node.name].differential(*node.operands, *unit)
+
+
 def differentiator() -> Callable[[Expr, sympy.Symbol], Expr]:
     """A function (tree, symbol) -> derivative, which works out each shared subtree once."""
     symbols = symbol_finder()

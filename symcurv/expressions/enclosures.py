@@ -16,7 +16,8 @@ from sympy import Expr
 
 from symcurv.errors import InputError
 from symcurv.expressions.domains import Signs, has_sign
-from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, Function, U, integer_power, unknown_function
+from symcurv.expressions.entries import Function, U
+from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, integer_power, unknown_function
 from symcurv.expressions.trees import children, name_of
 from symcurv.precision import WorkingPrecision
 

@@ -3,13 +3,16 @@
 sum     = product (("+" | "-") product)*
 product = signed (("*" | "/") signed)*
 signed  = ("+" | "-")* atom [("^" | "**") signed]
-atom    = number | name | function "(" sum ")" | "(" sum ")"
+atom    = number | name | function "(" sum ("," sum)* ")" | "(" sum ")"
 
-A name is an identifier, or any text in backticks (a doubled backtick stands for one).
+A name is an identifier, which may hold dots as in R, or any text in backticks (a doubled backtick stands for
+one). It is a function only where it is called.
 """
 
 import re
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import cache
 from numbers import Real
 from typing import NamedTuple
 
@@ -18,17 +21,20 @@ from sympy import Expr
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
+from symcurv.expressions import spellings
 from symcurv.expressions.building import Builder, Formula
 from symcurv.expressions.kinks import is_kink_name, kinked
 from symcurv.expressions.literals import read_decimal, shortest_text, without_floats
-from symcurv.expressions.table import FUNCTIONS, unknown_function
-from symcurv.expressions.trees import nodes
+from symcurv.expressions.table import ABBREVIATIONS, SPELLED
+from symcurv.expressions.trees import children, is_call, nodes
 
 IDENTIFIER = r"[^\W\d][\w\u0300-\u036f]*"
+NAME = rf"{IDENTIFIER}(?:\.\w+)*"
 _TOKEN = re.compile(
-    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{IDENTIFIER})"
-    r"|(?P<quoted>`(?:[^`]|``)+`)|(?P<sign>\*\*|\S)"
+    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME})"
+    r"|(?P<quoted>`(?:[^`]|``)+`)|(?P<sign>\*\*|\.[*/^]|\S)"
 )
+_LEFT_SIDE = re.compile(rf"\s*(?:({NAME})\s*(\(\s*{NAME}(?:\s*,\s*{NAME})*\s*\)\s*)?)?[=~]")
 _TYPOGRAPHIC = str.maketrans("−×·", "-**")
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]")
 
@@ -74,12 +80,31 @@ def parse(text: str) -> Formula:
     return _Parser(text).formula()
 
 
+def equation(text: str) -> tuple[str | None, str]:
+    """The name that y = ..., y ~ ... or f(x) = ... defines, and the rest. A spreadsheet's = ... has none."""
+    found = _LEFT_SIDE.match(text)
+    if not found or (found[2] and spellings.is_function(found[1])):  # log(y) = ... defines nothing
+        return None, text
+    return found[1], text[found.end() :]
+
+
+def applied(builder: Builder, spelling: str, operands: Sequence[Expr]) -> Expr:
+    """A call of a function, under any of its spellings."""
+    if is_kink_name(name := spellings.known_as(spelling)):
+        return kinked(name, operands)
+    meaning = spellings.meaning(spelling, len(operands))
+    if meaning in SPELLED or meaning in ABBREVIATIONS:
+        return builder.apply(meaning, *operands)
+    return builder.include(parse(meaning), dict(zip(spellings.OPERANDS, operands, strict=False)))
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
         tokens = [_Token(str(m.lastgroup), m.group(), m.start() + 1) for m in _TOKEN.finditer(text)]
         self._ahead = [_Token("end", "", len(text) + 1), *reversed(tokens)]
         self._builder = Builder()
+        self._size: Callable[[Expr], int] = cache(self._written_size)
 
     def formula(self) -> Formula:
         tree = self._sum(0)
@@ -88,7 +113,7 @@ class _Parser:
         return self._builder.finish(tree)
 
     def _take(self, *signs: str) -> str | None:
-        sign = self._ahead[-1].text.translate(_TYPOGRAPHIC)
+        sign = self._ahead[-1].text.translate(_TYPOGRAPHIC).removeprefix(".")  # MATLAB's .* is *
         if self._ahead[-1].kind != "sign" or sign not in signs:
             return None
         self._ahead.pop()
@@ -138,24 +163,31 @@ class _Parser:
 
     def _named(self, name: str, depth: int) -> Expr:
         if self._take("("):
-            if is_kink_name(name):
-                return kinked(name, self._arguments(depth))
-            if name not in FUNCTIONS:
-                raise unknown_function(name)
-            return self._builder.apply(name, self._bracket(depth))
-        if name in FUNCTIONS:
-            raise self._expected(f"( after the function {name}")
+            return self._called(name, depth)
+        if constant := spellings.constant(name):
+            return parse(constant).tree
         if _SUPERSCRIPT.search(name):  # x² would otherwise become a new parameter
             raise InputError(f"write powers with ^, not as in {quoted(name)}")
         return sympy.pi if name == "pi" else self._builder.symbol(name)
 
-    def _arguments(self, depth: int) -> list[Expr]:
-        arguments = [self._sum(depth + 1)]
-        while self._take(","):
-            arguments.append(self._sum(depth + 1))
-        if not self._take(")"):
-            raise self._expected(")")
-        return arguments
+    def _called(self, name: str, depth: int) -> Expr:
+        spellings.require_function(name)
+        operands: list[Expr] = []
+        while not self._take(")"):
+            if operands and not self._take(","):
+                raise self._expected(")")
+            operands.append(self._sum(depth + 1))
+        value = applied(self._builder, name, operands)
+        if self._size(value) > limits.FORMULA_LENGTH:  # a definition may use its operand twice
+            raise InputError(
+                f"written out, the formula is past the limit of {limits.FORMULA_LENGTH:,} characters"
+            )
+        return value
+
+    def _written_size(self, node: Expr) -> int:
+        parts = children(node)
+        is_abs = is_call(node, "maximum") and parts[0] == -parts[1]
+        return 1 + sum(map(self._size, parts[:1] if is_abs else parts))
 
     def _bracket(self, depth: int) -> Expr:
         inside = self._sum(depth + 1)

@@ -1,12 +1,10 @@
 """Every function that a formula can hold: its spelling, domain, derivative and value in each arithmetic.
 
 To add a function, add its entry. A value need only be right inside the domain: each arithmetic tests the
-domain first, and gives NaN outside it. Powers have their domains in `domains`.
+domain first, and gives NaN outside it. Powers have their domains in `domains`. The entries of the special
+functions are in `special`, apart from `TABLE`, whose functions the prover reasons about.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import mpmath
@@ -16,19 +14,18 @@ from flint import arb
 from sympy import Expr
 
 from symcurv.errors import InputError, quoted
-from symcurv.expressions import kinks
+from symcurv.expressions import kinks, special
 from symcurv.expressions.domains import (
-    EVERYWHERE,
     NEGATIVE,
     NONZERO,
     POSITIVE,
     REAL_POWER,
     ZERO,
     Condition,
-    Domain,
     either,
     where,
 )
+from symcurv.expressions.entries import Abbreviation, Function, U, Values
 from symcurv.expressions.functions import (
     LARGEST_BITS,
     logistic,
@@ -38,53 +35,9 @@ from symcurv.expressions.functions import (
     safe_power,
     softplus,
 )
+from symcurv.expressions.special.common import from_scipy
 from symcurv.expressions.trees import call
 from symcurv.intervals import elementary
-
-U = sympy.Symbol("u")
-Values = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str  # as in text, and as SymPy's class is called
-    differential: Callable[..., Expr]  # a tree, from the operands and then their differentials
-    exact: Callable[..., Expr]
-    float64: Values
-    precise: Values
-    ball: Values
-    interval: Values  # the range over the points that are inside the domain
-    domain: Domain = EVERYWHERE
-    # A float64 that needs no test: outside the domain it gives NaN, or has NumPy report a division by zero.
-    quick: Values | None = None
-    shown: Callable[..., Expr] | None = None  # in a formula's SymPy expression, if `exact` writes it out
-    exponential: bool = False  # SymPy and mpmath work through exp(u), in a time that grows with u's digits
-    one_sided: bool = False  # float64 gives its value outside the domain too
-
-    @cached_property
-    def is_total(self) -> bool:
-        return self.domain == EVERYWHERE
-
-    @cached_property
-    def sympy_class(self) -> type[Expr]:
-        return type(self.in_sympy(U))
-
-    def in_sympy(self, *operands: Expr) -> Expr:
-        return (self.shown or self.exact)(*operands)
-
-    def tested_float64(self, *operands: Any) -> Any:
-        inside = self.one_sided or self.domain.holds(operands, lambda name, u: OPERATIONS[name].float64(u))
-        for operand in operands:
-            inside = inside & ~np.isnan(operand)
-        return np.where(inside, self.float64(*operands), np.nan)[()]
-
-
-@dataclass(frozen=True)
-class Abbreviation:
-    """A function that only SymPy expressions bring. It has its definition's domain, derivative and values."""
-
-    name: str
-    definition: Expr  # in U
 
 
 def integer_power(base: Any, exponent: int) -> Any:
@@ -108,18 +61,6 @@ def _saturating(function: Values) -> Values:
 
 
 _precise_exp, _precise_cosh = _saturating(mpmath.exp), _saturating(mpmath.cosh)
-
-
-def _float_erf(u: Any) -> Any:
-    from scipy.special import erf
-
-    return erf(u)
-
-
-def _float_erfc(u: Any) -> Any:
-    from scipy.special import erfc
-
-    return erfc(u)
 
 
 def _float_logistic(u: Any) -> Any:
@@ -156,6 +97,15 @@ def _is_safe_base(base: Any) -> Any:
     return base > 0 and base != 1 if isinstance(base, float) else ((base > 0) & (base != 1)).all()
 
 
+def tested_float64(function: Function, *operands: Any) -> Any:
+    inside = function.one_sided or function.domain.holds(
+        operands, lambda name, u: OPERATIONS[name].float64(u)
+    )
+    for operand in operands:
+        inside = inside & ~np.isnan(operand)
+    return np.where(inside, function.float64(*operands), np.nan)[()]
+
+
 def _quick_power(base: Any, exponent: Any) -> Any:
     if isinstance(exponent, float):
         is_safe = exponent % 1 > 0
@@ -163,13 +113,13 @@ def _quick_power(base: Any, exponent: Any) -> Any:
         is_safe = _is_safe_base(base)
     else:
         is_safe = (exponent % 1 > 0).all()
-    return np.power(base, exponent) if is_safe else OPERATIONS["power"].tested_float64(base, exponent)
+    return np.power(base, exponent) if is_safe else tested_float64(OPERATIONS["power"], base, exponent)
 
 
 def _quick_row_power(base: Any, parity: Any, exponent: Any) -> Any:
     if _is_safe_base(base):
         return np.power(base, exponent)
-    return OPERATIONS["row_power"].tested_float64(base, parity, exponent)
+    return tested_float64(OPERATIONS["row_power"], base, parity, exponent)
 
 
 def _precise_power(base: Any, exponent: Any) -> Any:
@@ -314,7 +264,7 @@ TABLE: list[Function | Abbreviation] = [
         "erf",
         differential=lambda u, du: 2 * call("exp", -(u**2)) / sympy.sqrt(sympy.pi) * du,
         exact=sympy.erf,
-        float64=_float_erf,
+        float64=from_scipy("erf"),
         precise=_saturating(mpmath.erf),
         ball=arb.erf,
         interval=elementary.erf,
@@ -423,7 +373,7 @@ _UNSPELLED = [
         "erf_tail",
         differential=lambda u, du: -2 * call("exp", -(u**2)) / sympy.sqrt(sympy.pi) * du,
         exact=lambda u: 1 - sympy.erf(u),
-        float64=_float_erfc,
+        float64=from_scipy("erfc"),
         precise=_saturating(mpmath.erfc),
         ball=arb.erfc,
         interval=elementary.erfc,
@@ -480,7 +430,9 @@ _UNSPELLED = [
 
 FUNCTIONS = {entry.name: entry for entry in TABLE if isinstance(entry, Function)}
 ABBREVIATIONS = {entry.name: entry.definition for entry in TABLE if isinstance(entry, Abbreviation)}
-OPERATIONS = FUNCTIONS | {entry.name: entry for entry in _UNSPELLED}
+SPECIAL = {entry.name: entry for entry in (*special.SPELLED, *special.HELPERS)}
+SPELLED = FUNCTIONS | {entry.name: entry for entry in special.SPELLED}
+OPERATIONS = FUNCTIONS | SPECIAL | {entry.name: entry for entry in _UNSPELLED}
 JUMPING = frozenset(["sign", "heaviside", "floor", "ceil", "ceiling", "round", "mod", "piecewise"])
 
 
@@ -494,5 +446,7 @@ def entry_of(node: Any) -> Function | Abbreviation | None:
 def unknown_function(name: str) -> InputError:
     if name.lower() in JUMPING:
         return InputError(f"{name} is not smooth: it can jump. Write continuous pieces with abs, min and max")
-    known = ", ".join([*FUNCTIONS, "abs", "min", "max"])
-    return InputError(f"unknown function {quoted(name)}; the functions are {known}. Write a product with *")
+    known = ", ".join([*SPELLED, "abs", "min", "max"])
+    return InputError(
+        f"unknown function {quoted(name)}; the functions include {known}. Write a product with *"
+    )

@@ -8,14 +8,13 @@ from sympy.printing.str import StrPrinter
 from symcurv.errors import InputError
 from symcurv.expressions.building import Formula
 from symcurv.expressions.parser import IDENTIFIER, read_formula
-from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, UndefinedHead
 
 
 class _TextPrinter(StrPrinter):
     def _print_Symbol(self, symbol: Expr) -> str:
         name = str(symbol.name)
-        bare = name.isidentifier() and re.fullmatch(IDENTIFIER, name) and name not in (*FUNCTIONS, "pi")
+        bare = name.isidentifier() and re.fullmatch(IDENTIFIER, name) and name != "pi"
         return name if bare else "`" + name.replace("`", "``") + "`"
 
     def _print_Exp1(self, _: Expr) -> str:
@@ -31,9 +30,9 @@ class _TextPrinter(StrPrinter):
         if node.name == "maximum":
             a, b = node.operands
             return f"abs({self._print(a)})" if a == -b else f"max({self._print(a)}, {self._print(b)})"
-        return (
-            self._print_power(node) if node.name == "power" else f"{node.name}({self._print(node.args[1])})"
-        )
+        if node.name == "power":
+            return self._print_power(node)
+        return f"{node.name}({', '.join(map(self._print, node.operands))})"
 
 
 def to_text(formula: Formula | Expr) -> str:

@@ -12,6 +12,8 @@ import sympy
 from sympy import Expr
 from sympy.core.symbol import Str
 
+_NAMED_OTHERWISE = {sympy.LambertW: "lambertw", sympy.loggamma: "lgamma"}
+
 
 class UndefinedHead(sympy.Atom):
     """The head of a call to an undefined function, such as the papers' φ, or to one of its derivatives."""
@@ -62,7 +64,9 @@ def is_call(node: Expr, name: str) -> bool:
 
 def name_of(node: Expr) -> str:
     """The table's name for what a call, or a node of an ordinary expression, applies."""
-    return node.name if isinstance(node, Call) else "power" if node.is_Pow else type(node).__name__
+    if isinstance(node, Call):
+        return node.name
+    return "power" if node.is_Pow else _NAMED_OTHERWISE.get(type(node), type(node).__name__)
 
 
 def children(node: Expr) -> tuple[Expr, ...]:

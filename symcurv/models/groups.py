@@ -150,6 +150,9 @@ class GroupedModel(Model):
             [at[codes[self.columns[s]] if s in self.columns else shared] for s, at in self.places.items()]
         )
 
+    def notes(self, x: Numbers) -> list[str]:
+        return self.template.notes(x.rearranged(lambda array: self.split(array)[0]))
+
     def bind(self, arithmetic: Arithmetic, x: Array) -> "GroupedRows":
         return GroupedRows(self, arithmetic, x)
 

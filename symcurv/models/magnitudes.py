@@ -69,10 +69,16 @@ class Dimensions:
         return self._measure_call(node, sizes)
 
     def _measure_call(self, node: Call, sizes: list[Expr]) -> Expr:
+        if node.name == "voigt":  # a density, whose widths are in the units of its argument
+            given = [size for size, u in zip(sizes, node.operands, strict=True) if u != 0]
+            self._equations += [size - given[0] for size in given[1:]]
+            return -given[0]
         if argument(node) is not None:
             self._equations.append(sizes[-1])
         terms = [t for t in sympy.Add.make_args(node.operands[0]) if not is_call(t, "is_zero")]
-        if node.name in ("log", "power", "row_power") and len(terms) == 1 and terms[0].is_Mul:  # as x/c
+        if (
+            node.name in ("log", "lambertw", "power", "row_power") and len(terms) == 1 and terms[0].is_Mul
+        ):  # as x/c
             self._equations.append(sizes[0])
         return sympy.S.Zero
 

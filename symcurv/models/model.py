@@ -10,11 +10,22 @@ from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
 from symcurv.arrays import as_array, side_by_side
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, natural_order, read_formula, to_text
+from symcurv.expressions.parser import equation
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.formulas import FormulaRows, SystemRows
 from symcurv.models.maps import RowMap
 from symcurv.models.names import labels_of, listed, read_names, read_parameters
 from symcurv.models.points import read_point
+from symcurv.models.slips import refuse_e_for_exp, slips
+
+
+def _right_side(given: object) -> Formula:
+    """Of text such as y = a*x or f(x) = a*x. Anything else is read whole."""
+    name, right = equation(given) if isinstance(given, str) else (None, given)
+    formula = read_formula(right)
+    if name in formula.names:
+        raise InputError(f"{quoted(name)} is on both sides of the formula. Solve for it")
+    return formula
 
 
 class Model:
@@ -28,18 +39,20 @@ class Model:
     parameters: tuple[str, ...]
     outputs = 1
     row_cost = 8  # about how many numbers an evaluation keeps per row; it sets the size of a block of rows
-    _inputs_guessed = _parameters_guessed = False
+    _inputs_guessed = _parameters_guessed = _may_hold_slips = False
 
     def __init__(
         self, formula: str | Expr | Formula | Sequence[Any], inputs: object = None, parameters: object = None
     ) -> None:
-        self._formulas = tuple(map(read_formula, formula if isinstance(formula, list | tuple) else [formula]))
+        self._formulas = tuple(map(_right_side, formula if isinstance(formula, list | tuple) else [formula]))
         self.outputs = len(self._formulas)
         self._inputs_guessed, self._parameters_guessed = inputs is None, parameters is None
         self.inputs = ("x",) if inputs is None else read_names(inputs, "inputs")
         self.parameters = read_parameters(self._formulas, parameters, self.inputs)
         if self._parameters_guessed:
+            self._may_hold_slips = True
             self._refuse_mistaken_constant()
+            refuse_e_for_exp(self._formulas, self.parameters, self.inputs)
 
     @staticmethod
     def from_function(
@@ -89,6 +102,10 @@ class Model:
     def derivation(self) -> Derivation:
         return derive(self.formulas, self.parameters, self.inputs)
 
+    def notes(self, x: Numbers) -> list[str]:
+        """What its user should know of how it is read, on these inputs."""
+        return slips(self.formulas, self.parameters, self.inputs) if self._may_hold_slips else []
+
     def __call__(self, x: object, theta: object) -> Array:
         """The model's values on the rows of x, in float64: (rows,), or (rows, outputs)."""
         point = read_point(theta, self.parameters, "theta").floats
@@ -112,7 +129,9 @@ class Model:
         return self._substituted(formulas, (*kept, *natural_order(used.difference(kept))))
 
     def _substituted(self, formulas: dict[str, Formula], parameters: tuple[str, ...]) -> "Model":
-        return Model([formula.substitute(formulas) for formula in self.formulas], self.inputs, parameters)
+        model = Model([formula.substitute(formulas) for formula in self.formulas], self.inputs, parameters)
+        model._may_hold_slips = self._may_hold_slips
+        return model
 
     def read_inputs(self, x: object) -> Numbers:
         """x, checked, as (rows, inputs)."""

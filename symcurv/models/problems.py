@@ -67,7 +67,6 @@ class Problem(Landscape):
 
     skipped_rows: tuple[int, ...] = ()  # those that `from_formula` left out for a missing value
     response = "y"  # the left side of that formula
-    notes: tuple[str, ...] = ()  # on how it read the data
 
     def __init__(
         self,
@@ -119,6 +118,11 @@ class Problem(Landscape):
         if "by" in options:
             raise InputError("a Problem is one fit; write a[column] for each parameter, or use fit_many")
         return read_regression(data, formula, **options).problem
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """On how the formula was read, and by `from_formula` the data."""
+        return tuple(self.model.notes(self.x))
 
     @property
     def skipped(self) -> int:

@@ -16,7 +16,7 @@ from symcurv.models.model import Model
 from symcurv.models.networks import Network, TiedNetwork
 
 SAMPLE_ROWS = 2_000  # enough to estimate a typical size
-_HAVE_NO_SCALE = ("log", "is_zero", "zero_power", "defined", "maximum")
+_HAVE_NO_SCALE = ("log", "lambertw", "is_zero", "zero_power", "defined", "maximum")
 
 
 def sample(rows: Array) -> Array:
@@ -91,6 +91,9 @@ def argument(node: Expr) -> Expr | None:
     """The operand of a call that must be a pure number, and whose changes of order 1 matter."""
     if not isinstance(node, Call) or node.name in _HAVE_NO_SCALE:
         return None
+    if node.name == "voigt":
+        x, sigma, gamma = node.operands
+        return x / (sigma + gamma)
     return node.operands[-1]  # a power's exponent
 
 

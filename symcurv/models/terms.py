@@ -95,6 +95,7 @@ class Terms:
             if isinstance(outer, Call) or (outer.is_Pow and outer.exp.is_even):
                 inner = outer.operands[-1] if isinstance(outer, Call) else outer.base
                 inner = switch_of(outer) if is_call(outer, "maximum") else inner
+                inner = outer.operands[0] if is_call(outer, "voigt") else inner
                 for total in filter(
                     lambda node: node.is_Add and self._inputs(node), sympy.Mul.make_args(inner)
                 ):
@@ -103,6 +104,12 @@ class Terms:
                         if symbol in self._index:
                             found.setdefault(self._index[symbol], (term - total) / coefficient)
         return found
+
+    @cached_property
+    def widths(self) -> tuple[int, ...]:
+        """The parameters that a Voigt profile takes for widths. With a negative one it is no peak."""
+        widths = (u for node in nodes(self._tree) if is_call(node, "voigt") for u in node.operands[1:])
+        return self._parameters(*(u for u in widths if u.is_Symbol or (u.is_Mul and u.as_coeff_Mul()[0] > 0)))
 
     @lru_cache(maxsize=512)  # noqa: B019
     def centre(self, location: int) -> Staged:

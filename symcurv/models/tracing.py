@@ -17,14 +17,12 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from sympy import Expr
 
 from symcurv.errors import InputError, quoted
-from symcurv.expressions import Formula, exact, parse
+from symcurv.expressions import Formula, exact, parse, spellings
 from symcurv.expressions.building import Builder
-from symcurv.expressions.kinks import is_kink_name, kinked
-from symcurv.expressions.table import ABBREVIATIONS, FUNCTIONS, U
+from symcurv.expressions.parser import applied
 from symcurv.models.names import read_names
 
-# NumPy's and SciPy's ufuncs whose names are not the table's, in their operands u and v.
-_UFUNCS = {
+_OPERATORS = {  # as NumPy's ufuncs, in their operands u and v
     "add": "u + v",
     "subtract": "u - v",
     "multiply": "u*v",
@@ -32,25 +30,6 @@ _UFUNCS = {
     "negative": "-u",
     "positive": "u",
     "reciprocal": "1/u",
-    "square": "u^2",
-    "power": "u^v",
-    "float_power": "u^v",
-    "exp2": "2^u",
-    "exp10": "10^u",
-    "expm1": "exp(u) - 1",
-    "hypot": "sqrt(u^2 + v^2)",
-    "log2": "log(u)/log(2)",
-    "log10": "log(u)/log(10)",
-    "log1p": "log(1 + u)",
-    "deg2rad": "u*pi/180",
-    "radians": "u*pi/180",
-    "rad2deg": "u*180/pi",
-    "degrees": "u*180/pi",
-    "expit": "logistic(u)",
-    "logit": "log(u/(1 - u))",
-    "log_expit": "-softplus(-u)",
-    "logaddexp": "u + softplus(v - u)",
-    "ndtr": "(1 + erf(u/sqrt(2)))/2",
 }
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "isnan", "isfinite")
 _BRANCHES = "branches on its values, so it is not one formula. Join pieces with np.minimum and np.maximum"
@@ -84,18 +63,16 @@ class _Recorder:
     def applied(self, name: str, operands: Sequence[Any]) -> Expr:
         if name in _COMPARISONS:
             self.refuse(_BRANCHES)
-        if is_kink_name(name):
-            return kinked(name, [*map(self.tree, operands)])
-        known = name.replace("arc", "a", 1)
-        if known in FUNCTIONS:
-            formula = parse(f"{known}(u)")
-        elif known in ABBREVIATIONS:
-            return self.builder.absorb(ABBREVIATIONS[known], {U.name: self.tree(*operands)})
-        elif name in _UFUNCS:
-            formula = parse(_UFUNCS[name])
-        else:
+        if name == "_lambertw":  # what scipy.special.lambertw calls, with a branch and a tolerance
+            if self.tree(operands[1]) != 0:
+                self.refuse("uses a branch of lambertw other than the principal one")
+            name, operands = "lambertw", operands[:1]
+        if name in _OPERATORS:
+            trees = dict(zip(spellings.OPERANDS, map(self.tree, operands), strict=False))
+            return self.builder.include(parse(_OPERATORS[name]), trees)
+        if not spellings.is_function(name):
             self.refuse(f"uses {name}, which is not among the functions that a model can hold")
-        return self.builder.include(formula, dict(zip("uv", map(self.tree, operands), strict=False)))
+        return applied(self.builder, name, [*map(self.tree, operands)])
 
 
 def _refusing(what: str) -> Any:
@@ -138,6 +115,10 @@ class _StandIn(NDArrayOperatorsMixin):
                 return _StandIn(self.recorder, sympy.Integer(name == "ones_like"))
             case "full_like", [_, value] if is_plain:
                 return _StandIn(self.recorder, self.recorder.tree(value))
+            case "real", [value]:
+                return value
+            case "sinc", [u]:
+                return np.sin(np.pi * u) / (np.pi * u)
             case "polyval", [list() | tuple() | np.ndarray() as coefficients, x]:
                 return reduce(lambda total, coefficient: total * x + coefficient, coefficients, 0)
             case "clip", _:
@@ -148,6 +129,10 @@ class _StandIn(NDArrayOperatorsMixin):
 
     def clip(self, *ends: Any, **named: Any) -> Any:
         return _clipped(self, *ends, **named)
+
+    @property
+    def real(self) -> "_StandIn":
+        return self
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):  # libraries ask what kind of array this is

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, natural_order, parse
-from symcurv.expressions.parser import IDENTIFIER
+from symcurv.expressions.parser import NAME
 from symcurv.models import Problem
 from symcurv.models.groups import GroupedModel
 from symcurv.tables.layout import folded
@@ -19,7 +19,7 @@ from symcurv.wording import counted, spoken
 
 # Fewer than among numbers: "none" is a treatment, and "Na" an element.
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT"})
-_NAME = rf"{IDENTIFIER}|`(?:[^`]|``)+`"
+_NAME = rf"{NAME}|`(?:[^`]|``)+`"
 _INDEXED = re.compile(rf"({_NAME})(?:\s*\[\s*({_NAME})\s*\])?")
 
 

@@ -15,6 +15,7 @@ from symcurv.arithmetic import FLOAT64, Array, Numbers
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse
+from symcurv.expressions.parser import equation
 from symcurv.models import Model, Problem
 from symcurv.models.groups import GroupedModel, rows_by_level
 from symcurv.models.names import labels_of
@@ -133,7 +134,7 @@ def read_regression(
     problem.skipped_rows = tuple(cells.rows[~kept].tolist())
     alike = (note for name, column in labels.items() for note in levels.remarks(name, column.tolist()))
     problem.response = texts[0]
-    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed), *alike)
+    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed), *alike, *problem.notes)
     return Regression(
         problem=problem,
         left=texts[0],
@@ -162,8 +163,13 @@ def _column_names(given: Sequence[str] | str | None) -> tuple[str, ...] | None:
 
 def _sides(formula: object) -> list[str]:
     texts = split_outside_names(formula, "~") if isinstance(formula, str) else []
+    if len(texts) == 1:
+        name, right = equation(texts[0])
+        texts = [name, right.strip()] if name else split_outside_names(texts[0], "=")
     if len(texts) != 2 or not all(texts):
-        raise InputError('the formula needs one ~ between the data and the model, as in "y ~ a*exp(-k*x)"')
+        raise InputError(
+            'the formula needs one ~ or = between the data and the model, as in "y ~ a*exp(-k*x)"'
+        )
     return texts
 
 

@@ -55,14 +55,13 @@ def test_every_other_name_is_the_users():
         ("foo(a)", "unknown function 'foo'"),
         ("sign(a)", "not smooth"),
         ("Heaviside(a)", "not smooth"),
-        ("exp*a", "after the function exp"),
         ("a*x²", r"with \^"),
         ("a/0", "divides by zero"),
         ("a*log(-1)", "not a finite real"),
         ("a*(-8)^(1/3)", "not a finite real"),
         ("a*tan(pi/2)", "not a finite real"),
         ("__import__('os').getcwd()", "unknown function"),
-        ("a.real", "expected an operator"),
+        ("(a).real", "expected an operator"),
         ("9^9^9^9", "limit"),
         ("1e999999999", "limit"),
         ("1e" + "9" * 30, "limit"),
@@ -86,7 +85,7 @@ def test_bad_formulas_are_refused_with_their_cause(text, cause):
         parse(text)
 
 
-@pytest.mark.parametrize("formula", [sympy.sign(a), sympy.floor(a), sympy.gamma(a), a + sympy.I, a > 0, None])
+@pytest.mark.parametrize("formula", [sympy.sign(a), sympy.floor(a), sympy.zeta(a), a + sympy.I, a > 0, None])
 def test_bad_sympy_formulas_are_refused(formula):
     with pytest.raises(sc.InputError):
         sc.Objective(formula)

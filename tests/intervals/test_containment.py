@@ -13,7 +13,7 @@ import pytest
 from flint import arb
 
 from symcurv.arithmetic import INTERVALS, RANGES, Balls
-from symcurv.expressions.table import OPERATIONS
+from symcurv.expressions.table import OPERATIONS, SPECIAL
 from symcurv.intervals import Interval, kernels
 from symcurv.intervals.rounding import FLOOR, LARGEST, U
 
@@ -22,6 +22,7 @@ BALLS = Balls(256)
 LANDMARKS = [0, 5e-324, 2.0**-1022, FLOOR, 0.5**0.5, 0.5, 1, 2, 3, 20, 26.375, 27.3, 2.0**53, LARGEST]
 LANDMARKS += [700, 708.4, math.log(LARGEST), 710, 710.4758600739439, 745.2, LARGEST**0.5, 2.0**-537]
 BINARY = {"power": 2, "row_power": 3, "parity": 2, "zero_power": 2, "maximum": 2, "step": 2}
+ELEMENTARY = [name for name in OPERATIONS if name not in SPECIAL]  # the others are tested with their values
 
 
 @np.errstate(all="ignore")
@@ -101,7 +102,7 @@ def check(rng, operation, on_balls, operands):
         assert operation(*empty).is_nan.all()
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", ELEMENTARY)
 def test_a_function_contains_its_values(name):
     rng = np.random.default_rng([*name.encode()])
     operands = [intervals(rng) for _ in range(BINARY.get(name, 1))]
@@ -115,7 +116,7 @@ def test_a_function_contains_its_values(name):
     check(rng, RANGES.functions[name], on_balls, operands)
 
 
-@pytest.mark.parametrize("name", [name for name, function in OPERATIONS.items() if not function.is_total])
+@pytest.mark.parametrize("name", [name for name in ELEMENTARY if not OPERATIONS[name].is_total])
 def test_a_strict_value_proves_the_domain(name):
     rng = np.random.default_rng([*name.encode()])
     operands = [intervals(rng) for _ in range(BINARY.get(name, 1))]
@@ -171,7 +172,7 @@ def test_a_kernel_is_within_its_stated_error(name):
     assert 0.4 < worst < kernel.error
 
 
-@pytest.mark.parametrize("name", [name for name in OPERATIONS if name not in BINARY and name != "is_zero"])
+@pytest.mark.parametrize("name", [name for name in ELEMENTARY if name not in BINARY and name != "is_zero"])
 def test_a_wide_interval_gets_the_range_and_no_more(name):
     rng = np.random.default_rng(0)
     lo = rng.uniform(0.1 if name in ("log", "sqrt") else -8, 8, 60)

@@ -125,7 +125,7 @@ def test_an_arguments_name_is_not_given_to_another(parameters):
         (lambda x, a: a * (x > 1), "branches"),
         (catching, "branches"),
         (lambda x, a: np.sign(x - a), "uses sign"),
-        (lambda x, a: a * special.gamma(x), "uses gamma"),
+        (lambda x, a: a * special.dawsn(x), "uses dawsn"),
         (lambda x, a: x * math.exp(a), "np.exp"),
         (lambda x, a: a * (x - x.mean()), r"uses \.mean"),
         (lambda x, a: a * np.cumsum(x), "uses cumsum"),

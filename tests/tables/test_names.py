@@ -52,7 +52,7 @@ def test_any_name_goes_in_backticks(read):
         ("x,y,z", "y ~ a*x", {"sigma": "s"}, "no column 's'"),
         ("x,y,z", "y ~ a*x", {"parameters": ["x"]}, "'x' is a column"),
         ("x,y,z", "y ~ z*x", {}, "no parameters"),
-        ("x,y,z", "y = a*x", {}, "one ~"),
+        ("x,y,z", "a*x", {}, "one ~"),
         ("x,y,z", "1 ~ a*x", {}, "names no column"),
         ("x,y,z", "y ~ a*x +", {}, "right of ~"),
         ("x,y,z", "y ~ a*x", {"decimal": "dot"}, "point or comma"),

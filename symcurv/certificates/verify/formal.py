@@ -20,7 +20,8 @@ from symcurv.algebra import is_zero, normal_form
 from symcurv.arithmetic import Array
 from symcurv.arithmetic.symbolic import Exact
 from symcurv.certificates.verify import identities
-from symcurv.expressions.table import OPERATIONS, U
+from symcurv.expressions.entries import U
+from symcurv.expressions.table import OPERATIONS
 from symcurv.models import MLP, Model, Problem, ProductUnits
 from symcurv.models.networks import TiedNetwork
 

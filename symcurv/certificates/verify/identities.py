@@ -30,6 +30,8 @@ from symcurv.certificates.verify.balls import finite, midpoints, sign
 from symcurv.errors import InputError
 from symcurv.expressions.enclosures import ON_BALLS, evaluator
 from symcurv.expressions.kinks import maximum
+from symcurv.expressions.table import SPECIAL
+from symcurv.expressions.trees import name_of
 
 Computation = Callable[[Arithmetic, Array], Any]  # from the values of its variables, to numbers
 STEPS = (2**-3, -(2**-3), 2**-12, -(2**-12))  # relative, so that signs are kept; far, or inside a near edge
@@ -102,6 +104,8 @@ def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array], value: Cal
             sides = set(map(sign, np.ravel(value(node.args[0]) - value(node.args[1]))))
             if sides in ({1}, {-1}):
                 return renamed(node.args[sides == {-1}])
+        if name_of(node) in SPECIAL and node.args:  # what holds for any value holds for this one
+            return sympy.Dummy()
         if node.args:
             return node.func(*map(renamed, node.args), evaluate=False)
         side = sign(ball) if isinstance(ball := values.get(node), arb) else 0

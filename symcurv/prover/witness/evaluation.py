@@ -18,7 +18,8 @@ from mpmath import libmp
 from sympy.core.function import AppliedUndef
 
 from symcurv.expressions import functions, kinks
-from symcurv.expressions.table import Abbreviation, Function, U, entry_of
+from symcurv.expressions.entries import Abbreviation, Function, U
+from symcurv.expressions.table import entry_of
 from symcurv.prover.witness.duals import Dual, latest_tag, split, standard_part
 from symcurv.prover.witness.reals import Reals, Undecided, Undefined
 from symcurv.prover.witness.valuation import Inadmissible, Valuation, admits, declared_of

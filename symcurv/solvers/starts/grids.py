@@ -120,7 +120,9 @@ class Grids:
             if 0 < limit < np.inf:
                 small, large = (self.typical[a] / 10, limit) if power > 0 else (limit, self.typical[a] * 10)
         signs = [sign for sign, is_open in ((1, upper > 0), (-1, lower < 0)) if is_open]
-        if len(signs) > 1 and upper >= -lower and self._is_even(shape, values[:1], axis):
+        if len(signs) > 1 and (
+            a in self.terms.widths or (upper >= -lower and self._is_even(shape, values[:1], axis))
+        ):
             signs = [1]
         ends = np.array([np.clip([sign * small, sign * large], lower, upper) for sign in signs])
         if np.isfinite(upper - lower) and lower * upper > 0 and ends[0, 0] == ends[0, 1]:
