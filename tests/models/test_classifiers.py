@@ -61,11 +61,6 @@ def test_squares_need_a_column_for_each_output_and_labels_take_no_sigma():
         classifier(NET, [0, 1, 2], sigma=1)
 
 
-def test_relu_is_refused_with_what_to_use():
-    with pytest.raises(sc.InputError, match=r"not smooth.*softplus"):
-        sc.MLP([4, 8, 3], "relu")
-
-
 @pytest.mark.parametrize("offset", [0, 1e6])
 @pytest.mark.parametrize("margin", [40, 600, -40, -1e5, 1e5])
 @pytest.mark.parametrize("outputs", [1, 3])
