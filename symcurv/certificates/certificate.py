@@ -23,6 +23,7 @@ from symcurv.certificates.evidence import (
 )
 from symcurv.certificates.format import Document, require_supported, write
 from symcurv.certificates.search.elimination import rounded
+from symcurv.certificates.search.kinks import kink_obstacle
 from symcurv.certificates.search.schedule import EvidenceSearch
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance
@@ -95,10 +96,11 @@ def certify(
         result, opening = within(timeout, search.run), "No verdict could be proved."
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
-    undecided = Conclusion(
-        Verdict.UNDECIDED, _explain(f"{search.bound} {opening}".lstrip(), search.obstacles)
-    )
-    return _report(near, *(result or search.at_floor or (None, undecided)))
+    if proved := result or search.at_floor:
+        return _report(near, *proved)
+    kink, is_on_it = kink_obstacle(near)
+    reason = _explain(f"{search.bound} {opening} {kink}".strip(), {} if is_on_it else search.obstacles)
+    return _report(near, None, Conclusion(Verdict.UNDECIDED, reason))
 
 
 def _read_theta(problem: Landscape, theta: Any) -> Vector:

@@ -10,6 +10,7 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
 from symcurv.models import Landscape
 from symcurv.solvers.descents import Descents
+from symcurv.solvers.kinks.settling import solve
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.methods.registry import method_for
 from symcurv.solvers.options import Options, read_options
@@ -17,7 +18,6 @@ from symcurv.solvers.parallel import Progress, Workers
 from symcurv.solvers.result import Fit
 from symcurv.solvers.rule import Method
 from symcurv.solvers.starts.reading import open_start, read_start, read_starts
-from symcurv.solvers.starts.squares_first import solve
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats, Stop
 from symcurv.solvers.traces import History

@@ -27,6 +27,7 @@ class Reason(Enum):
     DEFINITE = auto()
     SINGULAR = auto()
     EXACT_FIT = auto()
+    KINK = auto()
     SWEEP_LIMIT = auto()
     UNRESPONSIVE = auto()
     LEVEL_VALLEY = auto()
@@ -38,6 +39,7 @@ class Reason(Enum):
     NEGATIVE_CURVATURE = auto()
     HIGHER_ORDER = auto()
     DOMAIN_EDGE = auto()
+    JAMMED = auto()
     NOT_SMOOTH = auto()
     CANCELLATION = auto()
     OUTWEIGHED = auto()
@@ -47,7 +49,7 @@ class Reason(Enum):
 
 
 _STOPS = {
-    **dict.fromkeys([Reason.DEFINITE, Reason.SINGULAR, Reason.EXACT_FIT], Stop.CONVERGED),
+    **dict.fromkeys([Reason.DEFINITE, Reason.SINGULAR, Reason.EXACT_FIT, Reason.KINK], Stop.CONVERGED),
     **dict.fromkeys([Reason.UNRESPONSIVE, Reason.LEVEL_VALLEY], Stop.PLATEAU),
     **dict.fromkeys([Reason.RUNAWAY, Reason.UNBOUNDED], Stop.DIVERGING),
     **dict.fromkeys([Reason.SEPARATED, Reason.PARTLY_SEPARATED], Stop.DIVERGING),

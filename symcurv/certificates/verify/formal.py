@@ -85,10 +85,20 @@ def _formal_call(name: str) -> Callable[..., Expr]:
     return value
 
 
+def _formal_step(u: Expr, _: Expr) -> Expr:
+    """Where u is 0 throughout, the pieces agree, and any value will do. So step(-u) = 1 - step(u)."""
+    u, opposite = _canonical(u), _canonical(-u)
+    if u.is_number:
+        return Exact.functions["step"](u, sympy.S.Zero)
+    return 1 - _unknown("step", opposite) if opposite.compare(u) < 0 else _unknown("step", u)
+
+
 class _Formal(Exact):
     functions: ClassVar[Mapping[str, Callable[..., Any]]] = {
         **Exact.functions,
         **{name: _formal_call(name) for name in OPERATIONS if name not in _TRANSPARENT},
+        "step": _formal_step,
+        "maximum": lambda a, b: b + (a - b) * _formal_step(a - b, a),  # which shows that ReLU rescales
     }
 
 

@@ -57,6 +57,10 @@ def is_invariant(problem: Landscape, fields: Fields, box: Array, balls: Balls) -
         return False
     if not isinstance(problem, Problem):
         return vanishes_on(box, slopes, balls)
+    is_open = np.array([not slope.is_zero() for slope in enclosure], bool)  # as it is for an idle ReLU
+    if not is_open.any():
+        return True
+    fields = partial(_chosen, fields, is_open)
     if has_one_formula(problem):
         if (proved := _formally(problem, fields, box, balls)).all():
             return True

@@ -1,7 +1,8 @@
 """The hypotheses that all rules share: E is smooth on a box, and a point is exactly stationary.
 
 Every function is analytic inside its domain, and a ball or an interval is finite only if its whole box lies
-there.
+there. The one exception, maximum, has a value across its kink but no derivative. So it takes a finite
+gradient to show that E is smooth on a box, and a finite value is not enough.
 """
 
 from typing import Any
@@ -14,6 +15,7 @@ from symcurv.certificates.evidence import Vector, require
 from symcurv.certificates.verify.balls import around, finite, speck
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.models import Landscape
+from symcurv.models.switches import has_kinks
 
 TOO_LARGE_FOR_BALLS = (
     f"this needs a Hessian in balls, which is limited to {limits.SPECTRUM_SIZE:,} parameters"
@@ -23,11 +25,12 @@ TOO_LARGE_FOR_BALLS = (
 def smooth_derivatives(
     problem: Landscape, where: Vector | Array, numbers: Arithmetic
 ) -> tuple[Any, Array, Array]:
-    """E and its first two derivatives on a point or a box, which must hold no pole or domain edge."""
+    """E and its first two derivatives on a point or a box, which must hold no kink, pole or domain edge."""
     require(numbers is INTERVALS or len(problem.parameters) <= limits.SPECTRUM_SIZE, TOO_LARGE_FOR_BALLS)
     with numbers.working():
         loss, gradient, hessian = problem.evaluator(numbers).derivatives(numbers.array(where))
-    require(finite(loss, gradient, hessian), "E has a pole or a domain edge at the point or too near it")
+    faults = "a kink, a pole" if has_kinks(problem) else "a pole"
+    require(finite(loss, gradient, hessian), f"E has {faults} or a domain edge at the point or too near it")
     return np.ravel(loss)[0], gradient, hessian
 
 

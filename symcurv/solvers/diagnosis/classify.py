@@ -34,6 +34,8 @@ def classify(near: Neighbourhood, may_slide: bool = False) -> Ending:
     """With `may_slide`, a way down from elsewhere on a gutter of minima counts as a way down."""
     if is_separated(near.landscape, near.loss):
         return Ending(Reason.SEPARATED, adrift=near.landscape.parameters)
+    if near.kink is not None:
+        return Ending(Reason.JAMMED, rows=near.kink)
     if (face := face_of(near)) is not None:
         return face.explained(partial(classify, may_slide=may_slide))
     if near.loss < -HUGE:

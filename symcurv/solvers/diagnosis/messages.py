@@ -11,6 +11,9 @@ _MESSAGES = {
     Reason.SINGULAR: "No step lowers E by more than its rounding error. The Hessian is singular, and no way "
     "down was found along its kernel.",
     Reason.EXACT_FIT: "The residuals are zero to rounding.",
+    Reason.KINK: "The fit ends on a kink{in_rows}, and no step along it or off it lowers E by more than its "
+    "rounding error. E has no Hessian there, so standard errors describe one side only.",
+    Reason.JAMMED: "The descent stopped on a kink{in_rows}, and E may still fall along it. {other_way}.",
     Reason.SWEEP_LIMIT: "The limit of {sweeps} was reached, with E steepest in {names}. Raise max_sweeps, or "
     "continue from theta.",
     Reason.UNRESPONSIVE: "E does not respond to {names} here, as where a term has saturated or underflowed. "

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from symcurv.models import Evaluator, Landscape
+from symcurv.models import Evaluator, Landscape, Problem, switches
 from symcurv.solvers.diagnosis.idle_weights import IdleWeights
 from symcurv.solvers.steps.curvature import Curvature
 from symcurv.solvers.steps.ensemble import ANY_MEMBER
@@ -17,6 +17,7 @@ from symcurv.solvers.stops import Floats
 
 SMALL = 100  # parameters. Up to here, a full basis costs a matrix-free method no more than its Krylov space.
 NOISE_MARGIN = 32  # over the estimate of E's rounding error, which is seldom out by more than ten
+ON_A_KINK = 1e-8  # in scales: minimising E places a point only to √ε
 LENGTHS = 4.0 ** -np.arange(24)  # down to the last digits of θ
 
 
@@ -65,6 +66,14 @@ class Neighbourhood:
     @cached_property
     def scale(self) -> Floats:
         return self.scaling.scales(self.theta)
+
+    @cached_property
+    def kink(self) -> list[int] | None:
+        """The rows on whose kinks the point lies, or None if it is on none. An objective has no rows."""
+        if not switches.has_kinks(self.landscape):
+            return None
+        rows = np.flatnonzero(switches.distances(self.landscape, self.theta, self.scale) < ON_A_KINK)
+        return rows.tolist() * isinstance(self.landscape, Problem) if len(rows) else None
 
     def names(self, weights: Any) -> list[str]:
         """The parameters whose weight is at least a tenth of the largest."""

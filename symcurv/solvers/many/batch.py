@@ -8,6 +8,7 @@ import numpy as np
 from symcurv.models import Problem
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.inference.errors import standard_errors
+from symcurv.solvers.kinks.settling import solve
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.many.data_sets import DataSets, Padded
 from symcurv.solvers.many.reading import Indices
@@ -15,7 +16,6 @@ from symcurv.solvers.many.starts import UNUSABLE
 from symcurv.solvers.methods.registry import for_rows
 from symcurv.solvers.options import Options
 from symcurv.solvers.rule import Method
-from symcurv.solvers.starts.squares_first import solve
 from symcurv.solvers.stops import Floats
 from symcurv.solvers.traces import History
 

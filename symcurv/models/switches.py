@@ -1,0 +1,202 @@
+"""Where a landscape's kinks are, in float64, and the same landscape with them rounded off.
+
+Each maximum(a, b) in a model, an activation or a loss has a *switch*, a - b, on each row. E has a kink where
+a switch that some parameter moves is 0.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from functools import cache, lru_cache
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from symcurv.arithmetic import FLOAT64, Array
+from symcurv.expressions import Formula
+from symcurv.expressions.kinks import kinks_in, switch_of
+from symcurv.expressions.trees import call, children, with_children
+from symcurv.models.activations import Activation
+from symcurv.models.derivation import Derivation, Staged, derive
+from symcurv.models.formulas import FormulaRows
+from symcurv.models.groups import GroupedModel
+from symcurv.models.landscape import Landscape
+from symcurv.models.losses import Loss, scaled
+from symcurv.models.model import Model
+from symcurv.models.networks import Network, TiedNetwork
+from symcurv.models.problems import Objective, Problem, System
+
+BLOCK_ROWS = 1024
+PROBES = 4  # random moves, whose largest effect on a switch is seldom below a tenth of the typical one
+NUDGE = 1e-6  # their length, in scales
+Switches = Iterator[tuple[Expr, Array]]  # a maximum, and its switch: (points, nodes or outputs, rows)
+
+
+@lru_cache(maxsize=512)
+def _kinks(formula: Formula) -> list[Expr]:
+    return kinks_in(formula.tree)
+
+
+def _formulas(model: Model) -> tuple[Formula, ...]:
+    if isinstance(model, TiedNetwork):
+        return (*_formulas(model.network), *model.values.values())
+    if isinstance(model, Network):
+        return (model.final.formula, model.hidden.formula)[: len(model.layers)]
+    if isinstance(model, GroupedModel):
+        return model.template.formulas
+    return model.formulas if type(model) in (Model, System) else ()
+
+
+def has_kinks(landscape: Landscape) -> bool:
+    """Whether a maximum in it holds a parameter. Most landscapes have none, and this is all that they pay."""
+    if not isinstance(landscape, Problem):
+        return isinstance(landscape, Objective) and bool(_kinks(landscape.formula))
+    kinks = (kink for formula in _formulas(landscape.model) for kink in _kinks(formula))
+    inputs = () if landscape.is_network else landscape.model.inputs
+    return _has_kinked_loss(landscape) or any(
+        symbol.name not in inputs for kink in kinks for symbol in kink.free_symbols
+    )
+
+
+def _has_kinked_loss(problem: Problem) -> bool:
+    return type(problem.loss_function) is Loss and bool(_kinks(problem.loss_function.formula))
+
+
+@lru_cache(maxsize=128)
+def _switch_program(
+    formulas: tuple[Formula, ...], parameters: tuple[str, ...], inputs: tuple[str, ...]
+) -> tuple[Derivation, Staged, list[tuple[int, Expr]]]:
+    """And each switch's formula and maximum."""
+    sources = [(i, kink) for i, formula in enumerate(formulas) for kink in _kinks(formula)]
+    derivation = derive(tuple(Formula(switch_of(kink), (), ()) for _, kink in sources), parameters, inputs)
+    return derivation, derivation.staged(0), sources
+
+
+class _OwnParameters(FormulaRows):
+    """At parameters of shape (parameters, ..., rows)."""
+
+    def _arguments(self, theta: Array) -> tuple[list[Array], tuple[int, ...]]:
+        return [*theta], theta.shape[1:-1]
+
+
+def _of_formulas(
+    formulas: tuple[Formula, ...], names: tuple[str, ...], inputs: tuple[str, ...], theta: Array, x: Array
+) -> Iterator[tuple[int, Expr, Array]]:
+    derivation, staged, sources = _switch_program(formulas, names, inputs)
+    table = _OwnParameters(derivation, FLOAT64, x).table(staged, theta) if sources else ()
+    return ((i, kink, u.reshape(len(u), -1, len(x))) for (i, kink), u in zip(sources, table, strict=True))
+
+
+def _of_model(model: Model, theta: Array, x: Array) -> Switches:
+    found, own = [], theta.T[..., None]
+    if isinstance(model, TiedNetwork):
+        found = [*_of_formulas(tuple(model.values.values()), model.parameters, model.inputs, own, x)]
+        yield from _of_model(model.network, model.change(FLOAT64).values(theta), x)
+    elif isinstance(model, Network):
+        below = model.linear_part(FLOAT64, x).expand(theta, 0).inputs
+        for layer, a in zip(model.layers, below, strict=True):
+            function = model.final if layer is model.layers[-1] else model.hidden
+            found += _of_formulas((function.formula,), ("u",), (), (layer.weights(theta) @ a)[None], x[:, :0])
+    elif isinstance(model, GroupedModel):
+        own, template = model.bind(FLOAT64, x).own(theta).swapaxes(0, 1), model.template
+        found = [
+            *_of_formulas(template.formulas, template.parameters, template.inputs, own, model.split(x)[0])
+        ]
+    elif isinstance(model, System):  # each formula is a row
+        for row, kink, u in _of_formulas(model.formulas, model.parameters, (), own, x[:1]):
+            yield kink, np.where(np.arange(len(x)) == row, u, np.nan)
+    else:
+        found = [*_of_formulas(_formulas(model), model.parameters, model.inputs, own, x)]
+    yield from ((kink, u) for _, kink, u in found)
+
+
+def _of_loss(problem: Problem, theta: Array, rows: slice) -> Switches:
+    x, y = problem.x.floats[rows], problem.y.floats[rows].ravel()
+    weight = None if problem.sigma is None else 1 / problem.sigma.floats[rows].ravel()
+    f, y = scaled(problem.model.bind(FLOAT64, x).values(theta), weight), scaled(y, weight)
+    for _, kink, u in _of_formulas((problem.loss_function.formula,), ("f",), ("y",), f[None], y[:, None]):
+        yield kink, u.reshape(len(theta), len(x), -1).mT
+
+
+def switches(landscape: Landscape, theta: Array) -> Iterator[tuple[slice, Expr, Array]]:
+    """At the points θ (points, n), for each block of rows. An objective has one row."""
+    if isinstance(landscape, Objective):
+        own, x = theta.T[..., None], np.zeros((1, 0))
+        for _, kink, u in _of_formulas((landscape.formula,), landscape.parameters, (), own, x):
+            yield slice(0, 1), kink, u
+        return
+    assert isinstance(landscape, Problem)
+    size = landscape.rows if isinstance(landscape.model, System) else BLOCK_ROWS
+    for rows in (slice(start, start + size) for start in range(0, landscape.rows, size)):
+        yield from ((rows, *each) for each in _of_model(landscape.model, theta, landscape.x.floats[rows]))
+        if _has_kinked_loss(landscape):
+            yield from ((rows, *each) for each in _of_loss(landscape, theta, rows))
+
+
+def _probed(landscape: Landscape, theta: Array, scale: Array) -> Iterator[tuple[slice, Expr, Array, Array]]:
+    """With each switch, about how much it changes as the parameters move by their scales."""
+    moves = np.random.default_rng(0).normal(size=(PROBES, len(theta))) * scale
+    for rows, kink, u in switches(
+        landscape, np.vstack([theta, theta + NUDGE * moves, theta - NUDGE * moves])
+    ):
+        yield rows, kink, u[0], np.fmax.reduce(abs(u[1:] - u[0])) / NUDGE
+
+
+def distances(landscape: Landscape, theta: Array, scale: Array) -> Array:
+    """For each row, about how far its nearest kink is from θ, in scales."""
+    found = np.full(getattr(landscape, "rows", 1), np.inf)
+    with FLOAT64.working():
+        for rows, _, u, change in _probed(landscape, theta, scale):
+            found[rows] = np.fmin(found[rows], np.fmin.reduce(abs(u) / change))
+    return found
+
+
+def sizes(landscape: Landscape, theta: Array, scale: Array) -> dict[Expr, float]:
+    """For each maximum that a parameter moves: its switch's range over the rows, or less if it moves less."""
+    found: dict[Expr, float] = {}
+    for _, kink, u, change in _probed(landscape, theta, scale):
+        if (moves := change > 0).any():
+            size = min(np.median(change[moves]), np.ptp(u[moves]) or np.inf)
+            found[kink] = max(found.get(kink, 0.0), float(size))
+    return {kink: size for kink, size in found.items() if size < np.inf}
+
+
+def rounded(landscape: Landscape, widths: Mapping[Expr, Expr]) -> Landscape:
+    """With (a + b + √((a - b)² + ε²))/2 for each of these maxima, in a form that does not cancel."""
+
+    @cache
+    def rewrite(node: Expr) -> Expr:
+        new = with_children(node, [*map(rewrite, children(node))])
+        if node not in widths:
+            return new
+        u, square = switch_of(new), widths[node] ** 2
+        return new + square / 2 / (call("power", u**2 + square, sympy.S.Half) + call("maximum", u, -u))
+
+    def change(formula: Formula) -> Formula:
+        return Formula(rewrite(formula.tree), formula.guards, formula.names)
+
+    other = copy(landscape)  # which drops the evaluators
+    if isinstance(other, Objective):
+        other.formula = change(other.formula)
+    elif isinstance(other, Problem):
+        other.model = _changed(other.model, change)
+        if _has_kinked_loss(other):
+            other.loss_function = Loss(change(other.loss_function.formula), other.loss_function.name)
+    return other
+
+
+def _changed(model: Model, change: Callable[[Formula], Formula]) -> Model:
+    other = copy(model)
+    vars(other).pop("_formulas", None)
+    if isinstance(other, TiedNetwork):
+        values = {name: change(formula) for name, formula in other.values.items()}
+        return TiedNetwork(_changed(other.network, change), values, other.parameters)  # type: ignore[arg-type]
+    if isinstance(other, Network):
+        other.hidden, other.final = (Activation(change(f.formula)) for f in (other.hidden, other.final))
+    elif isinstance(other, GroupedModel):
+        other.template = _changed(other.template, change)
+    elif formulas := _formulas(model):
+        other._formulas = tuple(map(change, formulas))
+    else:
+        return model
+    return other
