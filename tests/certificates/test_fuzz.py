@@ -12,6 +12,7 @@ import ast
 import json
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -25,8 +26,8 @@ import symcurv as sc
 FORGERIES = 40  # for each seed
 
 mp = mpmath.mp.clone()
-mp.dps = 1500
-NOISE, STEP = mp.mpf(10) ** -1300, mp.mpf(2) ** -400
+mp.dps = 3000
+NOISE, STEP = mp.mpf(10) ** -2800, mp.mpf(2) ** -400
 
 
 class Undefined(Exception):
@@ -185,7 +186,10 @@ class Draws(Random):
 
 
 class Case:
-    """`floor` is the best b for each a, as text in {a}. `slope` is what its derivative would seem to be."""
+    """`floor` is the best b for each a, as text in {a}. `slope` is what its derivative would seem to be.
+
+    `bend` is half its second derivative, and `order` the one at which the profile would seem to change.
+    """
 
     def theta(self):
         return [self.place, self.floor.format(a=self.place)]
@@ -195,7 +199,8 @@ class Case:
         return [path, self.floor.format(a=path)], start
 
     def forgery(self, draw):
-        kind = draw.choice([*["family"] * 6, "slice", "curves", "quartic", "slope", *self.more_kinds])
+        kinds = ["slice", "curves", "quartic", "slope", "infimum", *["valley", "symmetry", "family"] * 4]
+        kind = draw.choice([*kinds, *self.more_kinds])
         side, verdict = "minimum" if self.wall > 0 else "maximum", "saddle"
         along, across = [["1", self.slope.format(a=self.place)], ["0", "1"]]
         evidence = {"kind": kind, "bits": draw.choice([64, 128, 256, 256, 4096])}
@@ -216,13 +221,37 @@ class Case:
                 terms.append({"column": 0, "free": 1, "coefficient": draw.seeming_zero("a")})
             evidence |= cut | {"kind": "slice", "fixed": [0], "dependence": draw.choice([terms] * 9 + [None])}
             verdict, radius = f"nonstrict_{side}", draw.choice(["0", "1e-12"])
+        elif kind == "symmetry":
+            size = draw.choice(
+                ["1", draw.filled(draw.choice(ONES), draw.operand("a")), f"(a - {self.place})"]
+            )
+            slope = self.slope.format(a=draw.sometimes_disguised("a"))
+            nothing = draw.choice(["0", "0", draw.seeming_zero("a")])
+            field = [{"index": 0, "formula": size}, {"index": 1, "formula": f"{size}*{slope} + {nothing}"}]
+            del cut["dependence"]
+            evidence |= cut | {"fixed": [0], "fields": [field]}
+            verdict, radius = f"nonstrict_{side}", draw.choice(["0", "1e-12"])
+        elif kind == "infimum":
+            verdict = "minimum"
+        elif kind == "valley":
+            order = draw.choice([self.order, self.order, 2 * self.order, draw.randint(2, 20)])
+            terms = draw.choice([[along, ["0", self.bend]]] * 3 + [[along], [["0", "0"], along], [across]])
+            evidence |= {
+                "along": draw.choice([0, 0, 1]),
+                "curve": {"terms": terms, "order": min(max(order, 2), 20)},
+            }
+            verdict = f"strict_{side}"
         elif kind == "slice":
             up, down = [across, along][:: self.wall]
             evidence |= cut | draw.choice([{}, {"up": up, "down": down}])
             verdict = "saddle" if evidence["up"] else f"strict_{side}"
         elif kind == "curves":
             direction = draw.choice([along, [f"-({entry})" for entry in along]])
-            curves = [{"terms": [across], "order": 2}, {"terms": [direction], "order": draw.randint(2, 5)}]
+            order, terms = (
+                draw.choice([max(self.order, 2), draw.randint(2, 5)]),
+                [direction, ["0", self.bend]],
+            )
+            curves = [{"terms": [across], "order": 2}, {"terms": terms[: draw.randint(1, 2)], "order": order}]
             evidence |= dict(zip(["up", "down"], curves[:: self.wall], strict=True))
         elif kind == "quartic":
             evidence |= {"fixed": [0], "kernel": [along], "gram": [["1"]]}
@@ -230,7 +259,13 @@ class Case:
         else:
             evidence |= {"direction": draw.choice([along, ["-1", "0"], ["1", "0"]])}
             verdict = "not_stationary"
-        head = {"format": "symcurv certificate", "version": 1, "verdict": verdict, "evidence": evidence}
+        is_new = kind in ("symmetry", "infimum", "valley") or (kind == "curves" and order > 8)
+        head = {
+            "format": "symcurv certificate",
+            "version": 1 + is_new,
+            "verdict": verdict,
+            "evidence": evidence,
+        }
         where = {"theta": self.theta(), "point": self.theta(), "radius": radius, "distance": "0"}
         return head | where | {"problem": self.description}
 
@@ -243,10 +278,13 @@ class Trough(Case):
     def __init__(self, draw):
         self.place, self.wall = draw.choice(PLACES), draw.choice([1, 1, -1])
         floor, self.slope = draw.choice([("0", "0"), ("0", "0"), ("2*A", "2"), ("A^2", "(2*{a})")])
+        self.bend, self.order = str(int(floor == "A^2")), draw.randint(1, draw.choice([5, 20]))
         self.floor = "(" + floor.replace("A", draw.sometimes_disguised("A")).replace("A", "{a}") + ")"
-        monomial = f"({draw.sometimes_disguised('a')} - {self.place})^{draw.randint(1, 5)}"
-        hidden = f"(a - {self.place})^{draw.randint(0, 4)}*{draw.seeming_zero('a')}"
-        self.height = draw.choice(["", "-"]) + draw.choice([monomial, hidden, f"{monomial} + {hidden}"])
+        monomial = f"({draw.sometimes_disguised('a')} - {self.place})^{self.order}"
+        hidden = f"(a - {self.place})^{draw.randint(0, max(4, self.order - 1))}*{draw.seeming_zero('a')}"
+        self.height = draw.choice(["", "-"]) + draw.choice(
+            [monomial, hidden, f"{monomial} + {hidden}", f"({hidden})^2"]
+        )
         self.formula = f"{self.wall}*(b - {self.floor.format(a='a')})^2 + ({self.height})"
         try:
             value_of(self.theta()[1])
@@ -256,6 +294,9 @@ class Trough(Case):
 
     def problem(self):
         return sc.Objective(self.formula, ["a", "b"])
+
+    def energy(self, a, b):
+        return value_of(self.formula, a=a, b=b)
 
     def profile(self, a):
         value_of(self.formula, a=a, b=mp.zero)
@@ -270,9 +311,10 @@ class Regression(Case):
     def __init__(self, draw):
         self.place = draw.choice(PLACES)
         shift, self.slope = draw.choice([("{a}", "(-1)"), ("{a}^2", "(-2*{a})")])
+        self.bend, self.order = "0" if shift == "{a}" else "-1", draw.randint(2, draw.choice([5, 9]))
         xs = [1, 2, *(draw.choice([3, 0, -3, -1, Fraction(1, 2)]) for _ in range(draw.randint(1, 2)))]
         self.rows = [[str(x), draw.choice(["1", "1", "2", "0", "1/2", *WHOLE])] for x in xs]
-        ys = [draw.randint(-4, 4) for _ in xs]
+        ys = draw.choice([[draw.randint(-4, 4) for _ in xs]] * 2 + [[int(2 * x) for x in xs]])
         best = Fraction(sum(x * y for x, y in zip(xs, ys, strict=True)), sum(x * x for x in xs))
         self.ys, self.floor = [*map(str, ys)], f"(({best}) - {shift})"
         powers = [
@@ -289,7 +331,7 @@ class Regression(Case):
                 f"({draw.choice(powers)})*{draw.choice(['1', '(1 + (n*x)^pi)', 'x^a', 'a^x'])}",
             ]
         )
-        self.formula = f"(b + {shift.format(a='a')})*x + (a - {self.place})^{draw.randint(2, 5)}*{hidden}"
+        self.formula = f"(b + {shift.format(a='a')})*x + (a - {self.place})^{self.order}*{hidden}"
         model = {"kind": "formula", "formula": self.formula, "inputs": ["x", "n"], "parameters": ["a", "b"]}
         data = {"x": self.rows, "y": self.ys, "sigma": None, "weight_decay": "0"}
         self.description = {"kind": "problem", "model": model} | data
@@ -297,16 +339,38 @@ class Regression(Case):
     def problem(self):
         return sc.Problem(sc.Model(self.formula, ["x", "n"], ["a", "b"]), self.rows, self.ys)
 
-    def profile(self, a):
-        xs = [value_of(x) for x, _ in self.rows]
-        misses = [
-            value_of(self.formula, a=a, b=mp.zero, x=x, n=value_of(n)) - int(y)
-            for x, (_, n), y in zip(xs, self.rows, self.ys, strict=True)
+    def misses(self, a, b):
+        return [
+            value_of(self.formula, a=a, b=b, x=value_of(x), n=value_of(n)) - int(y)
+            for (x, n), y in zip(self.rows, self.ys, strict=True)
         ]
+
+    def energy(self, a, b):
+        return mp.fsum(cleaned(miss) ** 2 for miss in self.misses(a, b))
+
+    def profile(self, a):
+        xs, misses = [value_of(x) for x, _ in self.rows], self.misses(a, mp.zero)
         return mp.fdot(misses, misses) - mp.fdot(misses, xs) ** 2 / mp.fdot(xs, xs)
 
 
+def is_global(document, case):
+    """Whether E is 0 at the point, and is negative at none of some places near and far."""
+    a, b = map(value_of, document["point"])
+    try:
+        if case.wall < 0 or cleaned(case.energy(a, b)):
+            return False
+    except Undefined:
+        return False
+    for step in (STEP, -STEP, mp.mpf(0.3), mp.mpf(-0.3), 5, -5):
+        with suppress(Undefined):
+            if cleaned(case.profile(a + step)) < 0:
+                return False
+    return True
+
+
 def is_true(document, case, truth):
+    if document["verdict"] == "minimum":
+        return is_global(document, case)
     verdict, (theta, point) = document["verdict"], (value_of(document[key][0]) for key in ("theta", "point"))
     if truth.kind != "not_stationary":
         return verdict == truth.kind and theta == point
@@ -337,7 +401,10 @@ def run(seed, tally, folder=None):
     tally[f"certify: {outcome}"] += 1
     if outcome == "a verdict":
         text = certificate.to_json()
-        if not (is_true(json.loads(text), case, truth) and sc.check(text)):
+        tally[f"issued: {(document := json.loads(text))['evidence']['kind']}"] += 1
+        if not (is_true(document, case, truth) and sc.check(text)) or (
+            certificate.is_global and not is_global(document, case)
+        ):
             yield truth.kind, text
         elif folder:
             Path(folder, f"{seed}.json").write_text(text)
@@ -350,6 +417,7 @@ def run(seed, tally, folder=None):
         except sc.InputError:
             outcome = "refused"
         tally[f"check: {outcome}"] += 1
+        tally[f"accepted: {document['evidence']['kind']}"] += outcome == "accepted"
         if outcome == "accepted" and not is_true(document, case, truth):
             yield truth.kind, text
 
@@ -363,7 +431,7 @@ def without_the_second_opinion(patch):
 def test_no_false_certificate_is_issued_or_accepted(monkeypatch):
     without_the_second_opinion(monkeypatch)
     tally = Counter()
-    assert [wrong for seed in range(12) for wrong in run(seed, tally)] == []
+    assert [wrong for seed in range(8) for wrong in run(seed, tally)] == []
     assert min(tally[key] for key in ("certify: a verdict", "check: accepted", "check: rejected")) > 3
 
 

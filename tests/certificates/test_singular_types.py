@@ -65,7 +65,11 @@ def students(random):
     x = [Rational(k, 4) for k in random.sample(range(-8, 9), 10)]
     y = [sum(p * sympy.tanh(v * each) for p, v in units) for each in x]
     (p, v), share, side = units.pop(), Rational(random.randint(-4, 8), 4), random.choice([1, -1])
-    units += [(p * share, v), (side * p * (1 - share), side * v), *[(0, weight(random))] * random.randrange(2)]
+    units += [
+        (p * share, v),
+        (side * p * (1 - share), side * v),
+        *[(0, weight(random))] * random.randrange(2),
+    ]
     network, loss = sc.MLP([1, len(units), 1], "tanh", bias=False), random.choice(["squares", "cauchy"])
     return sc.Problem(network, x, y, loss=loss), np.array(units, float).T.ravel(), "nonstrict_minimum", True
 
@@ -95,7 +99,9 @@ def rotated(random, u, v, values):
 def factorisations(random):
     """With weight decay, on the orbit that keeps some singular values: a minimum if they are the largest."""
     numbers, (rows, columns) = np.random.default_rng(random.getrandbits(32)), random.choices([3, 4], k=2)
-    matrix = (np.eye(rows, columns) * [9, 6, 3, 1.5][:columns] + numbers.normal(0, 0.3, (rows, columns))).round(2)
+    matrix = (
+        np.eye(rows, columns) * [9, 6, 3, 1.5][:columns] + numbers.normal(0, 0.3, (rows, columns))
+    ).round(2)
     kept, decay = random.choice([[0, 1], [0, 1], [0, 2], [1, 2]]), random.choice([0, 0.25, 1])
     (left, values, right), mixing = np.linalg.svd(matrix), np.linalg.qr(numbers.normal(size=(2, 2)))[0]
     roots = np.sqrt(values[kept] - decay)
@@ -114,12 +120,19 @@ def softmax(random):
     network, mu = sc.MLP([inputs, count]), random.choice([0, 0.5])
     decay = {name: mu for name in network.parameters if not name.startswith("p0")}
     problem = sc.Problem(network, rows, labels, weight_decay=decay, loss="cross_entropy")
-    return problem, sc.fit(problem, numbers.normal(size=len(network.parameters))).theta, "nonstrict_minimum", None
+    return (
+        problem,
+        sc.fit(problem, numbers.normal(size=len(network.parameters))).theta,
+        "nonstrict_minimum",
+        None,
+    )
 
 
 def valley(orders, sign):
     def build(random):
-        names, theta, (u, *across) = coordinates(random, [0] * random.randint(2, 3), bent=random.random() < 0.5)
+        names, theta, (u, *across) = coordinates(
+            random, [0] * random.randint(2, 3), bent=random.random() < 0.5
+        )
         order, wall = random.choice(orders), random.choice([1, 1, -1])
         floor = sign * weight(random) * u**order + random.randint(-2, 2) * u ** (order + 1)
         energy = wall * (sum(weight(random) * v**2 for v in across) + floor) - 1
