@@ -7,7 +7,7 @@ ORDER = """
     block-rank theorem-2 theorem-3 theorem-4 theorem-5
     split-congruence theorem-1-general theorem-2-general theorem-5-general mixed-block-saddle overlap-decay
     example-1 example-1-line conjecture conjecture-distinct conjecture-sketch
-    example-2 example-2-infinity example-2-line
+    example-2 example-2-infinity example-2-line examples-complete four-weight-minimum
     separable-line example-3 zero-block saturation regularisation
     xor-origin xor-origin-saddle xor-descent xor-escape
     blum-stationary blum-s-zero blum-hessian blum-eigenvalues blum-indefinite blum-semidefinite blum-saddle

@@ -13,6 +13,10 @@ from symcurv.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from symcurv import theory as theory
+    from symcurv.branching import GlobalMinimum as GlobalMinimum
+    from symcurv.branching import StationaryPoints as StationaryPoints
+    from symcurv.branching import global_minimum as global_minimum
+    from symcurv.branching import stationary_points as stationary_points
     from symcurv.certificates import Certificate as Certificate
     from symcurv.certificates import Verdict as Verdict
     from symcurv.certificates import certify as certify
@@ -26,7 +30,6 @@ if TYPE_CHECKING:
     from symcurv.models import ProductUnits as ProductUnits
     from symcurv.prover import Argument as Argument
     from symcurv.prover import Proof as Proof
-    from symcurv.prover import Status as Status
     from symcurv.prover import claim as claim
     from symcurv.prover import indefinite as indefinite
     from symcurv.prover import positive_semidefinite as positive_semidefinite
@@ -42,16 +45,19 @@ if TYPE_CHECKING:
     from symcurv.spectra import hessian_spectrum as hessian_spectrum
     from symcurv.spectra import lowest_eigenpairs as lowest_eigenpairs
     from symcurv.spectra import spectrum as spectrum
+    from symcurv.status import Status as Status
     from symcurv.theory import Singularities as Singularities
     from symcurv.theory import singularities as singularities
 
 _EXPORTS = {
+    "branching": ["GlobalMinimum", "StationaryPoints", "global_minimum", "stationary_points"],
     "certificates": ["Certificate", "Verdict", "certify", "check"],
     "expressions": ["logistic", "softplus"],
     "models": ["MLP", "Model", "Objective", "Problem", "ProductUnits"],
-    "prover": ["Argument", "Proof", "Status", "claim", "indefinite", "positive_semidefinite", "prove"],
+    "prover": ["Argument", "Proof", "claim", "indefinite", "positive_semidefinite", "prove"],
     "solvers": ["Fit", "Fits", "Stop", "fit", "fit_many", "grow", "multistart"],
     "spectra": ["Spectrum", "hessian_spectrum", "lowest_eigenpairs", "spectrum"],
+    "status": ["Status"],
     "theory": ["Singularities", "singularities"],
 }
 _HOMES = {name: package for package, names in _EXPORTS.items() for name in names}

@@ -19,6 +19,9 @@ WORKBOOK_BYTES, WORKBOOK_GROWTH = (
     2**27,
     50,
 )  # a workbook unpacked: in all, and over its size. Real ones grow 10x.
+BOX_SIZE = 32  # parameters of a search through a box
+BOX_WORK = 2**24  # its rows × parameters², since each row has a Hessian
+SYMMETRIES = 256  # that such a search uses
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:

@@ -141,9 +141,9 @@ class Reader:
         if not all(count.is_Integer and 0 <= count.p <= _HIGHEST_ORDER for _, count in node.variable_count):
             raise Unsupported(f"the order of a derivative must be a number, at most {_HIGHEST_ORDER}")
         variables = [self(x) for x, count in node.variable_count for _ in range(count.p)]
-        return derivative(self(node.expr), variables, self._slope)
+        return derivative(self(node.expr), variables, self.slope)
 
-    def _slope(self, name: str, argument: Term) -> Term:
+    def slope(self, name: str, argument: Term) -> Term:
         return self._at(FUNCTIONS[name].differential(U, sympy.S.One), argument)
 
     def _call(self, node: Call) -> Term:

@@ -95,8 +95,7 @@ def _plain(value: Any) -> object:
     return to_text(value) if isinstance(value, Expr | Formula) else vars(value)
 
 
-def read(text: str | bytes) -> Document:
-    content = _load(text)
+def read(content: object) -> Document:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"this is not a certificate: its format field must be {FORMAT!r}")
     if type(version := content.get("version")) is not int or version not in VERSIONS:
@@ -127,7 +126,7 @@ def require_supported(problem: Landscape) -> None:
     )
 
 
-def _load(text: str | bytes) -> object:
+def load(text: str | bytes) -> object:
     def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(record := dict(pairs)) < len(pairs):
             raise ValueError("a key appears twice")

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from symcurv.cli.assignments import read_ranges, read_values
 from symcurv.cli.fit_by import fit_by
+from symcurv.cli.fit_global import search_bounds
 from symcurv.errors import InputError, quoted
 from symcurv.files import check_output, write_whole
 
@@ -52,9 +53,15 @@ def fit(
     certificate: Annotated[Path | None, Option(metavar="FILE", help="Save the proof, for `check`.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     certify: Annotated[bool, Option(help="Prove what kind of point the fit reached.")] = True,
+    globally: Annotated[
+        bool, Option("--global", help="Search all of --bounds, and prove that no fit there is better.")
+    ] = False,
+    jobs: Annotated[int, Option(metavar="N", help="Processes for --global; -1 is one for each core.")] = 1,
     timeout: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="For certifying. By default 30, and more for large files."),
+        Option(
+            metavar="SECONDS", help="For certifying (30, and more for large files), and for --global (60)."
+        ),
     ] = None,
     decimal: Annotated[str | None, Option(metavar="point|comma", help="The file's decimal mark.")] = None,
     columns: Annotated[str | None, Option(metavar="x,y", help="Name the columns, in order.")] = None,
@@ -74,7 +81,9 @@ def fit(
     from symcurv.reports import fit_summary, terminal
     from symcurv.tables import read_regression
 
-    if certificate and not certify:
+    if globally and by is not None:
+        raise InputError("--global cannot go with --by; give each level its parameters, as in k[state]")
+    if certificate and not (certify or globally):
         raise InputError("--certificate and --no-certify cannot go together")
     if timeout is not None and not timeout > 0:
         raise InputError(f"--timeout must be positive; got {timeout:g}")
@@ -99,16 +108,21 @@ def fit(
             partial(_certify, timeout=timeout) if certify else None,
             as_json,
         )
+    found = None
+    if globally:
+        found = search_bounds(data, partial(_descend, data, theta, **options), timeout, jobs)
+        theta, options["restarts"] = found.values, 0
     result = _descend(data, theta, **options)
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
         terminal.console().print(*fit_summary.fit_for_terminal(data, result, quantities), sep="\n")
     proof = _certify(data, result, timeout) if certify else None
-    if certificate and proof:
-        write_whole(certificate, proof.to_json())
     if as_json:
-        print(json.dumps(fit_summary.as_json(data, result, proof, quantities), indent=2, allow_nan=False))
+        content = fit_summary.as_json(data, result, proof, quantities) | fit_summary.bounds_as_json(found)
+        print(json.dumps(content, indent=2, allow_nan=False))
     else:
-        terminal.console().print(fit_summary.verdict_for_terminal(proof))
+        terminal.console().print(fit_summary.verdict_for_terminal(proof, found))
+    if certificate and (kept := found or proof):
+        write_whole(certificate, kept.to_json())
     if plot:
         from symcurv.reports import fit_figure, plots
 

@@ -1,11 +1,12 @@
 """Statements over the reals; claims and their arguments."""
 
-from symcurv.prover.deciding.proving import Proof, Status, prove
+from symcurv.prover.deciding.proving import Proof, prove
 from symcurv.prover.kit.argument import Argument
 from symcurv.prover.kit.claims import Claim, ClaimResult, claim
 from symcurv.prover.kit.discovery import claims_in, load_claims, shipped_claims
 from symcurv.prover.kit.steps import EvidenceKind, Outcome, Role, Step
 from symcurv.prover.reading.inputs import indefinite, positive_semidefinite
+from symcurv.status import Status
 
 __all__ = [
     "Argument",

@@ -25,3 +25,6 @@ SYLVESTER_CRITERION = (
 )
 SYLVESTER_INERTIA = "Sylvester's law of inertia: congruent matrices have eigenvalues of the same signs"
 TAYLOR = "Taylor's theorem: near a point, a smooth function has the sign of its first non-zero term"
+TAYLOR_REMAINDER = (
+    "Taylor's remainder: on a box, a function leaves its tangent by at most its second derivatives allow"
+)

@@ -13,6 +13,7 @@ from symcurv.tables import Regression, rows_in_words
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from symcurv.branching import GlobalMinimum
     from symcurv.certificates import Certificate
     from symcurv.solvers import Fit
 
@@ -144,12 +145,24 @@ def reading_for_terminal(data: Regression) -> RenderableType:
     return _labelled([(label, fact) for label, fact in facts if fact])
 
 
-def verdict_for_terminal(proof: Certificate | None) -> RenderableType:
+def bounds_as_json(found: GlobalMinimum | None) -> dict[str, Any]:
+    if found is None:
+        return {}
+    bounds = {"lower": _finite(found.lower), "upper": _finite(found.upper)}
+    return {"global": {"status": found.status, **bounds, "boxes": found.boxes, "reason": found.reason}}
+
+
+def verdict_for_terminal(proof: Certificate | None, found: GlobalMinimum | None = None) -> RenderableType:
+    wide: list[tuple[str, object]] = []
+    if found is not None:
+        span = f"Within the bounds, the least E is from {found.lower!r} to {found.upper!r}."
+        status = text(found.status, "bold green" if found.status == "proved" else "bold yellow")
+        wide = [("Global", status), ("", f"{span} {found.reason}")]
     if proof is None:
-        return _labelled([("Verdict", "none: certification was skipped")])
+        return _labelled(wide or [("Verdict", "none: certification was skipped")])
     style = "bold green" if proof.verdict.is_minimum else "bold yellow"
-    caveats = [("", _LOCAL)] if proof.verdict.is_minimum and not proof.is_global else []
-    return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason), *caveats])
+    caveats = [("", _LOCAL)] if proof.verdict.is_minimum and not (proof.is_global or wide) else []
+    return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason), *caveats, *wide])
 
 
 def _labelled(facts: list[tuple[str, object]]) -> RenderableType:

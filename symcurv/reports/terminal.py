@@ -51,10 +51,13 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str |
 
 
 @contextmanager
-def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-    """A bar on standard error, if that is a terminal. Yields `advance(amount)`; without `total` it pulses."""
+def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """A bar on standard error, if that is a terminal. Without `total` it pulses.
+
+    Yields `advance(amount, note="")`. The note follows the description.
+    """
     if not sys.stderr.isatty():
-        yield lambda amount: None
+        yield lambda amount, note="": None
         return
 
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -63,5 +66,5 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
     with Progress(
         *columns, TimeElapsedColumn(), console=console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task(description.translate(_VISIBLE), total=total)
-        yield lambda amount: bar.advance(task, amount)
+        task = bar.add_task(title := description.translate(_VISIBLE), total=total)
+        yield lambda amount, note="": bar.update(task, advance=amount, description=title + note)

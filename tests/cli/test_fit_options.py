@@ -120,3 +120,21 @@ def test_bad_options_are_refused(fit, arguments, cause):
 def test_by_takes_no_formula_with_levels(fit):
     status, _, err = fit("y ~ a[g] + b*x", "--by", "s")
     assert status == 2 and "--by" in err
+
+
+def test_global_proves_the_fit_within_the_bounds(fit, report, command):
+    arguments = "y ~ a*sin(w*x)", "--global", "--bounds", "a=0:20,w=0:3"
+    result = report(*arguments, "--certificate", "proof.json")
+    bounds = result["global"]
+    assert (bounds["status"], result["verdict"]) == ("proved", "strict_minimum")
+    assert bounds["lower"] <= result["loss"] == pytest.approx(bounds["upper"])
+    status, out, _ = command("check", "proof.json")
+    assert (status, "verified: global minimum" in out) == (0, True)
+    out = fit(*arguments)[1]
+    assert "the least E is from" in out
+    assert "This verdict is local" not in out
+
+
+def test_global_needs_both_ends_of_each_parameter(fit):
+    status, _, err = fit("y ~ a*sin(w*x)", "--global", "--bounds", "a=0:20,w=0:")
+    assert (status, "both ends of w" in err) == (2, True)

@@ -3,8 +3,10 @@
 from flint import arb
 
 from symcurv.arithmetic import Balls
+from symcurv.certificates import bounds_format
 from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require
-from symcurv.certificates.format import read
+from symcurv.certificates.format import load, read
+from symcurv.certificates.verify.boxes.replay import Confirmed, replay
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance, verify
 from symcurv.deadline import OutOfTime, within
@@ -25,7 +27,7 @@ def check(json_text: str | bytes, timeout: float | None = CHECK_SECONDS) -> bool
     return True
 
 
-def confirm(json_text: str | bytes, timeout: float | None) -> Conclusion:
+def confirm(json_text: str | bytes, timeout: float | None) -> Conclusion | Confirmed:
     """What the certificate proves, or a Refusal that says why it does not."""
     try:
         return within(timeout, lambda: _confirm(json_text))
@@ -35,8 +37,10 @@ def confirm(json_text: str | bytes, timeout: float | None) -> Conclusion:
         ) from None
 
 
-def _confirm(json_text: str | bytes) -> Conclusion:
-    document = read(json_text)
+def _confirm(json_text: str | bytes) -> Conclusion | Confirmed:
+    if bounds_format.is_meant(content := load(json_text)):
+        return replay(bounds_format.read(content))
+    document = read(content)
     if document.proposition is None or document.verdict is Verdict.UNDECIDED:
         raise Refusal("the certificate holds no proved verdict")
     near = VerdictNeighbourhood(document.problem, document.theta)

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from numbers import Real
 from typing import Any
 
@@ -20,6 +19,7 @@ from symcurv.algebra.unknowns import NotReal, Unsupported
 from symcurv.algebra.writing import written
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError, quoted
+from symcurv.prover.deciding.bisection import BY_BISECTION
 from symcurv.prover.deciding.existence import changes_sign, solve
 from symcurv.prover.deciding.methods import Finding, Impossible, Judge, with_values
 from symcurv.prover.deciding.search import BY_BALLS, PointSearch
@@ -28,15 +28,10 @@ from symcurv.prover.reading.domains import domain, implies_its_domain
 from symcurv.prover.reading.inputs import conjuncts, expression_of, hypotheses_of, statement_of
 from symcurv.prover.reading.logic import Statement, read_statement
 from symcurv.prover.witness import Point, Truth, Witness, confirm, objection
+from symcurv.status import Status
 
 _NEITHER = "neither a proof nor a checked counterexample was found"
 _GRACE = 0.1  # seconds
-
-
-class Status(StrEnum):
-    PROVED = "proved"
-    REFUTED = "refuted"
-    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class Proof:
     status: Status
     reason: str
     counterexample: dict[sympy.Expr, sympy.Expr] | None = None
-    used_balls: bool = False  # whether Arb compared constants to reach the answer
+    used_balls: bool = False  # whether the answer rests on enclosures: Arb on constants, or intervals
 
     def __bool__(self) -> bool:
         """True only if proved, so that `assert prove(...)` means what it says."""
@@ -158,7 +153,7 @@ class Decision:
         reason = (
             " and ".join(sorted(methods)) or "SymPy had already evaluated it; evaluate=False keeps it whole"
         )
-        return Proof(Status.PROVED, reason, used_balls=BY_BALLS in methods)
+        return Proof(Status.PROVED, reason, used_balls=not methods.isdisjoint([BY_BALLS, BY_BISECTION]))
 
     def counterexample_with(self, point: Point) -> Witness | None:
         fixed = {self._unknown(key): self._read(value) for key, value in point.items()}

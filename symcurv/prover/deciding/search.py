@@ -1,12 +1,16 @@
 """Is there a real point at which some statements are all defined and true?"""
 
 import itertools
+import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
+from symcurv.algebra.ratios import NoNormalForm
 from symcurv.algebra.terms import Op, Term, number, signed, substitute, subterms, subtract
 from symcurv.algebra.translation import Translator, in_each_case, translating
 from symcurv.algebra.writing import written
 from symcurv.expressions.domains import ZERO
+from symcurv.prover.deciding.bisection import Bisection
 from symcurv.prover.deciding.constants import ConstantLowering, is_constant
 from symcurv.prover.deciding.formulas import Lowering
 from symcurv.prover.deciding.methods import BY_NORMAL_FORMS, Finding, Impossible, Judge, Methods, with_values
@@ -32,8 +36,18 @@ class PointSearch:
         if any(is_constant(s) and (found := self._by_balls(s)) for s in statements):
             return found
         if not _counts(conditions):
-            return self._in_each_case(conditions, judge)
+            return self._in_a_box(conditions, statements[-1:], judge) or self._in_each_case(conditions, judge)
         return self._in_each_case(conditions, None) or (judge and self.point_with(statements, {}, judge))
+
+    def _in_a_box(self, conditions: list[Term], goals: Sequence[Term], judge: Judge | None) -> Finding:
+        """Where the conditions bound the variables: exact methods for a short while, and then bisection."""
+        if not goals or (bisection := Bisection.of(conditions, goals[0])) is None:
+            return None
+        left = self.deadline - time.monotonic()
+        with suppress(NoNormalForm):
+            if found := PointSearch(self.deadline - 0.9 * left)._in_each_case(conditions, judge):
+                return found
+        return bisection.run(self.deadline - 0.4 * left, judge)
 
     def point_with(
         self, statements: Sequence[Term], fixed: Mapping[Term, Term], judge: Judge

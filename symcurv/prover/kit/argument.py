@@ -10,8 +10,10 @@ import numpy as np
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
+from symcurv.branching import GlobalMinimum, global_minimum, stationary_points
+from symcurv.certificates import check
 from symcurv.errors import InputError
-from symcurv.prover.deciding.proving import Proof, Status, disprove, prove
+from symcurv.prover.deciding.proving import Proof, disprove, prove
 from symcurv.prover.kit import certified
 from symcurv.prover.kit.steps import EvidenceKind, Role, Step, StepFailed
 from symcurv.prover.reading.inputs import (
@@ -21,6 +23,7 @@ from symcurv.prover.reading.inputs import (
     require_same_shape,
     statement_of,
 )
+from symcurv.status import Status
 
 if TYPE_CHECKING:
     from symcurv.models import Landscape
@@ -83,6 +86,22 @@ class Argument:
         passed, detail, point = certified.verdict_is(problem, theta, verdict, near, family)
         self._certified(label, passed, detail)
         return point
+
+    def global_minimum(self, label: str, problem: Landscape, box: Any, gap: float = 1e-6) -> GlobalMinimum:
+        """`global_minimum` closes the gap on this box, and `check` agrees."""
+        found = global_minimum(problem, box, gap, _TIMEOUT)
+        passed = found.status is Status.PROVED and check(found.to_json())
+        self._certified(label, passed, f"the least E is from {found.lower!r} to {found.upper!r}")
+        return found
+
+    def stationary_points(
+        self, label: str, problem: Landscape, box: Any, verdicts: list[str]
+    ) -> list[certified.Enclosed]:
+        """The box holds stationary points of these kinds, from the lowest E, and no other."""
+        every = stationary_points(problem, box, _TIMEOUT)
+        passed = not every.unresolved and [point.verdict for point in every.points] == [*verdicts]
+        self._certified(label, passed and all(check(p.to_json()) for p in every.points), repr(every)[1:-1])
+        return [certified.Enclosed(point, problem) for point in every.points]
 
     @contextmanager
     def counterexample(self, description: str) -> Iterator[None]:

@@ -1,0 +1,88 @@
+"""The box that a bound is about, E at a point of it, and what counts as a closed gap.
+
+If the loss is never negative, E ≥ μ_j θ_j²/2. So weight decay bounds θ wherever E is below a level.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symcurv.arithmetic import INTERVALS, RANGES, Array, Balls
+from symcurv.certificates.bounds_format import Ends
+from symcurv.certificates.evidence import Vector
+from symcurv.certificates.verify.infimum import has_floor
+from symcurv.expressions.domains import NONNEGATIVE
+from symcurv.expressions.enclosures import has_proved_sign
+from symcurv.intervals import Interval
+from symcurv.intervals.elementary import sqrt
+from symcurv.models import Landscape, Problem
+
+FARTHEST = 1e300  # an end, so that no width overflows
+_BALLS = Balls(192)
+_ROUNDING = 2.0**-47  # relative. A formula's value in float64 may be off by some dozens of its last digit
+
+
+class Region:
+    def __init__(self, problem: Landscape, ends: Sequence[Ends]) -> None:
+        self.problem, self.ends = problem, tuple(ends)
+        low: Any
+        high: Any
+        low, high = (
+            np.stack(
+                [
+                    Interval.point(side * np.inf) if pair[k] is None else INTERVALS.number(pair[k])
+                    for pair in ends
+                ]
+            )
+            for k, side in enumerate((-1, 1))
+        )
+        self.outer, self.inner = Interval(low.lo, high.hi), Interval(low.hi, high.lo)
+
+    @cached_property
+    def floor(self) -> float:
+        """A bound on E that needs no box."""
+        return 0.0 if has_floor(self.problem) else -np.inf
+
+    def below(self, level: float) -> Interval:
+        """A box that holds each point of the region at which E ≤ level."""
+        if not (isinstance(self.problem, Problem) and self.problem.has_decay and self.floor == 0):
+            return self.outer
+        decay = INTERVALS.array(np.array(self.problem.decays, object))
+        reach = np.where(decay > 0, sqrt(Interval(0.0, max(level, 0.0)) * 2 / decay).hi, np.inf)
+        lo, hi = (np.clip(end, self.outer.lo, self.outer.hi) for end in (-reach, reach))
+        return Interval(lo, hi)
+
+    def holds(self, theta: Vector) -> bool:
+        return all(
+            end is None or has_proved_sign(side * (entry - end), NONNEGATIVE)
+            for entry, pair in zip(theta, self.ends, strict=True)
+            for end, side in zip(pair, (1, -1), strict=True)
+        )
+
+    def loss(self, theta: Vector) -> Interval:
+        """E at the point; NaN unless it is proved to be defined there."""
+        with _BALLS.working():
+            return Interval.around(np.ravel(self.problem.evaluator(_BALLS).loss(_BALLS.array(theta)))[0])
+
+    def zero(self, theta: Array, loss: Interval) -> float:
+        """The size below which E is 0 to the rounding of the data or, if there are none, of θ."""
+        problem: Any = self.problem
+        if isinstance(problem, Problem) and problem.y.rounded.any():
+            weight = None if problem.sigma is None else 1 / RANGES.array(problem.sigma).ravel()
+            y = RANGES.array(problem.y).ravel()
+            if problem.is_classifier:  # its values are logits, which are not the labels
+                return 0.0
+            near = y * Interval(1 - _ROUNDING, 1 + _ROUNDING)
+            spread = problem.loss_function.total(RANGES, near, y, weight)
+        else:  # a parameter at 0 has no last digit, so where E is 0 too it takes the box's
+            size = np.where((theta == 0) & (loss.mig == 0), np.minimum(self.outer.mag, 1), abs(theta))
+            spread = problem.evaluator(RANGES).loss(Interval(-size, size) * _ROUNDING + theta)
+        return 2 * float(np.nan_to_num(spread.hi - spread.lo, posinf=0))
+
+
+def is_closed(lower: float, upper: float, gap: float, zero: float) -> bool:
+    if not np.isfinite([lower, upper]).all():
+        return False
+    return upper - lower <= gap * abs(upper) or max(abs(lower), abs(upper)) <= zero

@@ -1,0 +1,219 @@
+"""What `global_minimum` finds, proves and refuses."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+import symcurv as sc
+from symcurv.branching import frontier, minimum, record
+from symcurv.certificates.verify.boxes.symmetry import is_symmetry
+
+X = np.linspace(0, 3, 13)
+NOISE = np.random.default_rng(0).normal(size=len(X)).round(2)
+WAVE = sc.Problem(sc.Model("a*sin(w*x)"), X, (2 * np.sin(7 * X) + 0.1 * NOISE).round(2))
+WAVE_BOX = {"a": (0, 5), "w": (0, 12)}
+NETWORK = sc.MLP([1, 2, 1], "tanh", bias=False)
+TAUGHT = (NETWORK(X, [2, -1, 0.5, 3]) + 0.05 * NOISE).round(2)
+
+
+def cube(problem, radius):
+    return dict.fromkeys(problem.parameters, (-radius, radius))
+
+
+def proved(problem, box=None, **options):
+    found = sc.global_minimum(problem, box, **options)
+    assert found.status is sc.Status.PROVED, found.reason
+    assert sc.check(found.to_json())
+    return found
+
+
+def test_the_best_of_many_basins_is_found_and_polished():
+    gaps = []
+    found = proved(WAVE, WAVE_BOX, progress=lambda lower, upper: gaps.append(upper - lower))
+    assert found.theta == pytest.approx(sc.fit(WAVE, [2, 7]).theta, rel=1e-10)
+    assert found.upper == pytest.approx(WAVE.loss(found.values), rel=1e-12)
+    assert 0 < found.upper - found.lower == gaps[-1] <= 1e-6 * found.upper < gaps[0]
+    assert pickle.loads(pickle.dumps(found)).to_json() == found.to_json()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_well_a_millionth_wide_is_found(seed):
+    a, b = np.random.default_rng(seed).uniform(-9, 9, 2).round(7)
+    well = f"exp(-1e12*((a - {a})^2 + (b - {b})^2))"
+    objective = sc.Objective(f"(a^2 + b^2)/100 - 3*{well}")
+    residuals = sc.Problem.from_residuals([f"3 - 3*{well}", "a/10", "b/10"])
+    for problem in (objective, residuals):
+        assert proved(problem, cube(problem, 10)).theta == pytest.approx([a, b], abs=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["soft_l1", "cauchy", "poisson", "(f - y)^4"])
+def test_any_loss(loss):
+    counts = (20 * np.exp(-X) + 2 * NOISE).round().clip(0)
+    problem = sc.Problem(sc.Model("a*exp(-k*x)"), X, counts, loss=loss, bounds={"a": (-50, 50), "k": (-3, 3)})
+    assert proved(problem).upper == pytest.approx(sc.fit(problem, [20, 1]).loss)
+
+
+def test_levels_and_classes():
+    data = {
+        "x": X,
+        "y": (np.exp(-X) * (1 + np.arange(13) % 2) + 0.05 * NOISE).round(2),
+        "g": [*"uv" * 6, "u"],
+    }
+    levels = sc.Problem.from_formula("y ~ a[g]*exp(-k*x)", data)
+    assert proved(levels, {"a": (0, 5), "k": (0, 5)}).upper == pytest.approx(sc.fit(levels).loss)
+    classes = sc.Problem(sc.Model(["a*x", "b", "0*a"]), X, np.arange(13) % 3, None, 1, loss="cross_entropy")
+    assert proved(classes).upper == pytest.approx(sc.fit(classes, [0, 0]).loss)
+
+
+def test_decay_needs_no_box():
+    problem = sc.Problem(NETWORK, X, TAUGHT, weight_decay=0.01)
+    starts = np.random.default_rng(0).normal(size=(20, 4)) * 2
+    assert proved(problem).upper == pytest.approx(min(fit.loss for fit in sc.multistart(problem, starts)))
+
+
+def test_symmetries_save_most_of_the_boxes(monkeypatch):
+    problem = sc.Problem(NETWORK, X, TAUGHT)
+    folded = proved(problem, cube(problem, 5))
+    monkeypatch.setattr("symcurv.branching.symmetries.is_symmetry", lambda *_: False)
+    whole = sc.global_minimum(problem, cube(problem, 5))
+    assert whole.upper == pytest.approx(folded.upper)
+    assert whole.boxes > 3 * folded.boxes
+
+
+def test_a_symmetry_loses_nothing_in_a_box_that_lacks_it():
+    problem = sc.Objective("(a^2 - 4)^2 + (b^2 - 4)^2 + 1")
+    for box in ({"a": (-3, 1), "b": (-1, 3)}, {"a": (-3, 1.9), "b": (-3, 1.9)}):
+        found = proved(problem, box)
+        assert found.lower <= 1 == pytest.approx(found.upper)
+
+
+@pytest.mark.parametrize(
+    ("formula", "mapping", "holds"),
+    [
+        ("a*tanh(b)", [-1, -2], True),
+        ("a*tanh(b)", [-1, 2], False),
+        ("exp(-(a - b)^2) + cos(a - b)", [2, 1], True),
+        ("(a - b)^3", [2, 1], False),
+        ("a^2/b^2", [1, -2], True),
+        ("a^2 + b^2 + 0*sqrt(a)", [-1, 2], False),
+        ("a^2 + b^2 + log(cos(-a)) - log(cos(a))", [2, 1], False),
+    ],
+)
+def test_a_symmetry_keeps_the_domain_too(formula, mapping, holds):
+    assert is_symmetry(sc.Objective(formula), np.array(mapping)) == holds
+
+
+@pytest.mark.parametrize(
+    ("formula", "least"),
+    [
+        ("a + sqrt(a) + b^2 + 1", 1),
+        ("a - log(a) + b^2", 1),
+        ("1/a^2 + a^2 + b^2", 2),
+        ("(1/(a - 0.3) - 1)^2 + (a - 1.3)^2 + b^2 + 1", 1),
+        ("a^2 - 2*a + 1 + b^2", 0),
+        ("a^2 + a*b + b^2", 0),
+        ("20 + a^2 + b^2 - 10*cos(2*pi*a) - 10*cos(2*pi*b)", 0),
+        ("20 + exp(1) - 20*exp(-sqrt((a^2 + b^2)/2)/5) - exp((cos(2*pi*a) + cos(2*pi*b))/2)", 0),
+    ],
+)
+def test_poles_edges_and_minima_of_zero(formula, least):
+    found = proved(sc.Objective(formula), {"a": (-2.1, 3), "b": (-1, 1.7)})
+    assert found.lower <= least
+    assert found.upper == pytest.approx(least, rel=1e-6, abs=1e-12)
+
+
+def test_exact_data_are_zero_to_their_rounding():
+    found = proved(WAVE.with_y(2 * np.sin(7 * X)), WAVE_BOX)
+    assert found.lower == 0 <= found.upper < 1e-26
+
+
+def test_a_gap_below_rounding_ends_as_unknown():
+    found = sc.global_minimum(WAVE, WAVE_BOX, gap=1e-17)
+    assert (found.status, "Rounding" in found.reason) == ("unknown", True)
+    assert found.upper - found.lower < 1e-10
+    assert sc.check(found.to_json())
+
+
+@pytest.mark.parametrize("formula", ["1/(a - 0.3) + b", "log(a) + b^2"])
+def test_a_pole_has_no_lower_bound(formula):
+    found = sc.global_minimum(sc.Objective(formula), {"a": (-1, 1), "b": (-1, 1)})
+    assert (found.status, found.lower) == ("unknown", -math.inf)
+    assert "pole" in found.reason
+
+
+def test_an_exact_end_and_a_fixed_parameter():
+    found = proved(sc.Objective("a + (b - 2)^2"), {"a": ("1/3", 1), "b": (1, 1)})
+    assert found.values == {"a": 1 / 3, "b": 1}
+
+
+def test_the_bounds_hold_when_time_runs_out():
+    problem = sc.Problem(sc.MLP([1, 3, 1], "tanh"), X, NOISE)
+    found = sc.global_minimum(problem, cube(problem, 10), timeout=0.3, start=np.zeros(10))
+    assert (found.status, "timeout" in found.reason) == ("unknown", True)
+    assert 0 <= found.lower < found.upper < math.inf
+    assert sc.check(found.to_json())
+
+
+def test_memory_is_bounded(monkeypatch):
+    problem = sc.Problem(NETWORK, X, TAUGHT)
+    sizes, take = [], frontier.Frontier.take
+    monkeypatch.setattr(
+        frontier.Frontier, "take", lambda self, most: sizes.append(len(self)) or take(self, most)
+    )
+    monkeypatch.setattr(minimum, "batch_size", lambda cost: 16)
+    monkeypatch.setattr(minimum, "LARGEST_ROUND", 16)
+    monkeypatch.setattr(frontier, "MOST_WAITING", 20)
+    monkeypatch.setattr(record, "MOST_BYTES", 1000)
+    found = sc.global_minimum(problem, cube(problem, 5))
+    assert found.status == "proved"
+    assert max(sizes) < 250 < found.boxes / 4
+    with pytest.raises(sc.InputError, match="past the limit"):
+        found.to_json()
+
+
+def test_the_result_does_not_depend_on_jobs(monkeypatch):
+    monkeypatch.setattr(minimum, "TASK_BATCHES", 1)
+    problem = sc.Problem(NETWORK, np.tile(X, 8), np.tile(TAUGHT, 8))
+    one, two = (sc.global_minimum(problem, cube(problem, 10), jobs=jobs) for jobs in (1, 2))
+    assert one.to_json() == two.to_json()
+
+
+@pytest.mark.parametrize("search", [sc.global_minimum, sc.stationary_points])
+@pytest.mark.parametrize(
+    ("box", "message"),
+    [
+        (None, "incomplete: give a, w a finite"),
+        ({}, "incomplete"),
+        ({"a": (0, 1)}, "give w a finite"),
+        ({"a": (0, 1), "w": (0, math.inf)}, "infinite"),
+        ({"a": (0, 1), "w": (None, 1)}, "infinite"),
+        ({"a": (0, 1), "w": (0, math.nan)}, "malformed"),
+        ({"a": (0, 1), "w": (2, 1)}, "empty"),
+        ({"a": (0, 1), "w": (0, 1), "z": (0, 1)}, "z, which is not among"),
+        ({"a": (0, 1), "w": (0, 1e308)}, "must lie within"),
+        ([(0, 1), (0, 1)], "must map names"),
+    ],
+)
+def test_a_bad_box_is_refused(search, box, message):
+    with pytest.raises(sc.InputError, match=message):
+        search(WAVE, box)
+
+
+@pytest.mark.parametrize(
+    ("problem", "options", "message"),
+    [
+        (WAVE, {"box": WAVE_BOX, "gap": 0}, "gap must be"),
+        (WAVE, {"box": WAVE_BOX, "timeout": -1}, "timeout must be"),
+        (WAVE, {"box": WAVE_BOX, "jobs": 0}, "jobs must be"),
+        ("a^2", {}, "needs a Problem"),
+        (sc.Objective("sqrt(a)"), {"box": {"a": (-2, -1)}}, "undefined"),
+        (sc.Objective("a", bounds={"a": (0, 1)}), {"box": {"a": (2, 3)}}, "empty"),
+        (sc.Problem(sc.Model("a*x"), X, X, None, 1, loss="f*y"), {}, "never negative"),
+        (sc.Problem(sc.MLP([1, 20, 1]), X, X, None, 1), {}, "from 1 to 32"),
+    ],
+)
+def test_other_bad_input(problem, options, message):
+    with pytest.raises(sc.InputError, match=message):
+        sc.global_minimum(problem, **options)
