@@ -6,10 +6,10 @@ import symcurv as sc
 from symcurv.prover.theorems import KRAWCZYK, SECOND_ORDER_TEST, TAYLOR_REMAINDER
 from symcurv.theory import examples
 
-SOURCE = "Ours, on Mizutani & Dreyfus 2010, Examples 1 and 2"
+SOURCE = "Mizutani & Dreyfus 2010, Examples 1 and 2"
 
 
-@sc.claim("examples-complete", source=SOURCE, uses=[KRAWCZYK, SECOND_ORDER_TEST])
+@sc.claim("examples-complete", source=SOURCE, uses=[KRAWCZYK, SECOND_ORDER_TEST], ours=True)
 def examples_complete(argument: sc.Argument) -> None:
     """In a box, Example 1 has one stationary point and Example 2 has two. Each minimum is global there."""
     box = {"p1": (-10, 10), "v1_1": (-4, 4)}
@@ -35,7 +35,9 @@ def examples_complete(argument: sc.Argument) -> None:
     argument.digits("which is the minimum's", [Rational(least.lower), Rational(least.upper)], ["0.41105"] * 2)
 
 
-@sc.claim("four-weight-minimum", source=SOURCE, uses=[TAYLOR_REMAINDER, KRAWCZYK, SECOND_ORDER_TEST])
+@sc.claim(
+    "four-weight-minimum", source=SOURCE, uses=[TAYLOR_REMAINDER, KRAWCZYK, SECOND_ORDER_TEST], ours=True
+)
 def four_weight_minimum(argument: sc.Argument) -> None:
     """Two exponential nodes on Example 1's second set do best, in a box, with equal p and opposite v."""
     problem = examples.example_1(2, units=2)

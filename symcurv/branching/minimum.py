@@ -86,7 +86,9 @@ def global_minimum(
         raise InputError(f"progress must be a function of (lower, upper); got {quoted(progress)}")
     with one_blas_thread(), INTERVALS.working():
         region = read_region(problem, box, decay_bounds=True)
-        search = _Search(region, float(gap), None if start is None else problem.floats(start, "start"))
+        search = _BranchAndBound(
+            region, float(gap), None if start is None else problem.floats(start, "start")
+        )
         while not search.is_over and time.monotonic() < deadline:
             search.advance(workers, deadline)
             if progress is not None:
@@ -94,7 +96,7 @@ def global_minimum(
         return search.result(timeout)
 
 
-class _Search:
+class _BranchAndBound:
     def __init__(self, region: Region, gap: float, start: Array | None) -> None:
         self._region, self._gap, self.best = region, gap, Incumbent(region, gap)
         if start is not None:

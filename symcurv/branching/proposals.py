@@ -8,7 +8,7 @@ from symcurv.arithmetic import FLOAT64, Array
 from symcurv.certificates.bounds_format import Symmetries, step_type
 from symcurv.certificates.verify.boxes.linearisation import Linearised, lineariser
 from symcurv.certificates.verify.boxes.region import Region
-from symcurv.certificates.verify.boxes.relaxation import Quadratic, relax
+from symcurv.certificates.verify.boxes.relaxation import FloatRows, relax
 from symcurv.certificates.verify.boxes.subdivision import PARTS, cuts, trimmed
 from symcurv.certificates.verify.boxes.symmetry import Folding
 from symcurv.intervals import Interval
@@ -44,10 +44,10 @@ class Examiner:
         steps = np.zeros(len(boxes), step_type(boxes.shape[1]))
         steps["level"] = levels = np.full(len(boxes), level)
         linearised = self._linearise(boxes, levels)
-        quadratic = Quadratic(linearised)
-        steps["guess"] = _least_point(quadratic)
+        floats = FloatRows(linearised)
+        steps["guess"] = _least_point(floats)
         guess = steps["guess"].astype(float)
-        bounds, rest = relax(linearised, quadratic, guess, levels)
+        bounds, rest = relax(linearised, floats, guess, levels)
 
         sides = boxes.hi - boxes.lo
         padding = PADDING * sides + 8 * np.spacing(boxes.mag)
@@ -63,7 +63,7 @@ class Examiner:
             axis=1
         )
         steps["children"] *= (bounds < level) & ~is_hopeless
-        points = np.clip(linearised.centre + quadratic.radii * guess, kept.lo, kept.hi)
+        points = np.clip(linearised.centre + floats.radii * guess, kept.lo, kept.hi)
         losses, is_open = np.full(len(boxes), np.inf), bounds < level
         if is_open.any():
             losses[is_open] = np.nan_to_num(
@@ -84,12 +84,12 @@ class Examiner:
         steps["children"] = np.where(can_split.any(axis=1), 2 - is_well_trimmed, 0)
 
 
-def _least_point(quadratic: Quadratic) -> Array:
+def _least_point(floats: FloatRows) -> Array:
     """Near that of the relaxation on the cube. A coordinate leaves a face if the slope leads inward."""
-    point = np.zeros(quadratic.radii.shape)
+    point = np.zeros(floats.radii.shape)
     for _ in range(ITERATIONS):
-        point, multipliers = quadratic.descend(point)
-        slopes = (quadratic.jacobian @ multipliers[..., None])[..., 0]
+        point, multipliers = floats.descend(point)
+        slopes = (floats.jacobian @ multipliers[..., None])[..., 0]
         point = np.where((abs(point) == 1) & (slopes * point > 0), 0.999 * point, point.clip(-1, 1))
     return point
 

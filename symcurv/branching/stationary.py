@@ -76,7 +76,7 @@ def stationary_points(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (points, boxes); got {quoted(progress)}")
     with one_blas_thread(), INTERVALS.working():
-        search = _Search(read_region(problem, box, decay_bounds=False), deadline)
+        search = _RootSearch(read_region(problem, box, decay_bounds=False), deadline)
         while search.frontier and search.given_up < MOST_UNRESOLVED and time.monotonic() < deadline:
             search.advance()
             if progress is not None:
@@ -84,7 +84,7 @@ def stationary_points(
         return search.result()
 
 
-class _Search:
+class _RootSearch:
     def __init__(self, region: Region, deadline: float) -> None:
         self._problem, self._root, self._deadline = with_bounds(region.problem, None), region.outer, deadline
         self._ends, self._sides = region.ends, self._root.hi - self._root.lo

@@ -29,7 +29,7 @@ _DAMPING = 1e-13  # of a normal matrix's diagonal: above its rounding, so that a
 _LEAST_WEIGHT = 1e-3  # of a row that its own error could bring to 0, so that it still steers
 
 
-class Quadratic:
+class FloatRows:
     """The rows in floats, on the cube that each box is scaled to."""
 
     def __init__(self, linearised: Linearised) -> None:
@@ -80,9 +80,9 @@ class Relaxed(NamedTuple):
     rest: Interval  # holds each point at which E ≤ level; its ends are crossed if there is none
 
 
-def relax(linearised: Linearised, quadratic: Quadratic, guess: Array, level: Array) -> Relaxed:
+def relax(linearised: Linearised, floats: FloatRows, guess: Array, level: Array) -> Relaxed:
     (a, b, c, jacobian, e, change), step = linearised.rows, linearised.step
-    w = quadratic.descend(guess)[1]
+    w = floats.descend(guess)[1]
     t = np.where(c > 0, np.clip((w - b.lo) / c, change.lo, change.hi), 0.0)
     tilt, bend, away = b - w, Interval.point(t) * c, change - t
     terms = a + (tilt + bend * 0.5) * t + (tilt + bend) * away + e * w
@@ -95,7 +95,7 @@ def relax(linearised: Linearised, quadratic: Quadratic, guess: Array, level: Arr
     room = Interval(0.0, np.maximum((Interval(-np.inf, -bound) + level).hi, 0))
     by_slope = _quotients(room[:, None] + linear.lo, g) + linearised.centre
 
-    v = Interval.point(np.where(c[:, None] > 0, quadratic.left_inverse(room.hi), 0.0))
+    v = Interval.point(np.where(c[:, None] > 0, floats.left_inverse(room.hi), 0.0))
     flatness = 1 / Interval.point(np.where(c > 0, c, 1.0))
     extent = sqrt((v.square() * flatness[:, None]).sum(-1) * room[:, None] * 2).hi
     products = v @ np.concatenate([jacobian, (t - e)[:, None]], 1).mT

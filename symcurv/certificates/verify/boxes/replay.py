@@ -13,7 +13,7 @@ from symcurv.certificates.bounds_format import BoundsDocument
 from symcurv.certificates.evidence import require
 from symcurv.certificates.verify.boxes.linearisation import Lineariser, lineariser
 from symcurv.certificates.verify.boxes.region import FARTHEST, Region, is_closed
-from symcurv.certificates.verify.boxes.relaxation import Quadratic, relax
+from symcurv.certificates.verify.boxes.relaxation import FloatRows, relax
 from symcurv.certificates.verify.boxes.subdivision import children, trimmed
 from symcurv.certificates.verify.boxes.symmetry import Folding, is_symmetry
 from symcurv.intervals import Interval
@@ -81,7 +81,7 @@ def _settled(linearise: Lineariser, boxes: Interval, kept: Interval, steps: Arra
     level, guess = steps["level"].astype(float), steps["guess"].astype(float)
     require(bool((level >= lower).all()), "a box has no bound as high as the lower bound")
     linearised = linearise(boxes, level)
-    bound, rest = relax(linearised, Quadratic(linearised), guess, level)
+    bound, rest = relax(linearised, FloatRows(linearised), guess, level)
     lo, hi = np.maximum(rest.lo, boxes.lo), np.minimum(rest.hi, boxes.hi)
     is_done: Array = (bound >= lower) | (lo > hi).any(axis=1)
     is_covered = (steps["children"] > 0) & ((kept.lo <= lo) & (hi <= kept.hi)).all(axis=1)
