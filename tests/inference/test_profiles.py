@@ -116,6 +116,7 @@ def test_bad_requests_are_refused():
             request()
 
 
+DECAY = sc.Model("a*exp(-k*x) + c")
 DOSES, HILL = np.geomspace(1e-9, 1e-5, 10), "b + (t - b)/(1 + (e/x)^h)"
 
 
@@ -142,5 +143,35 @@ def test_an_end_is_open_if_a_limit_of_the_model_fits(formula, x, y, loss, name):
 
 def test_a_slope_that_may_be_zero_reaches_its_mirror_image():
     y = [0.74, 0.77, 1.67, 1.64, 2.23, 2.8, 4.51, 4.29, 6.18, 6.14]
-    low, high = sc.fit(sc.Problem(sc.Model(HILL), DOSES, y)).confint()["h"]
+    low, high = sc.fit(sc.Problem(sc.Model(HILL), DOSES, y)).confint(parameters=["h"])["h"]
     assert low == pytest.approx(-high, rel=1e-5)
+
+
+def test_a_limit_of_the_model_sets_an_end():
+    """As m runs away the logistic curve becomes an exponential, whose rate has the same lower limit."""
+    x, y = np.linspace(0, 6, 10), [0, 0, 0, 0, 0, 4, 2, 4, 6, 8]
+    fit = sc.fit(sc.Problem(sc.Model("a/(1 + exp(-k*(x - m)))"), x, y, loss="poisson"), [8, 1.2, 4])
+    growth = np.exp(fit.confint(parameters=["k"])["k"][0] * x)
+    limit = sc.Problem(sc.Model("a*x"), growth, y, loss="poisson").loss([np.sum(y) / growth.sum()])
+    assert 2 * (limit - fit.loss) == pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-3)
+
+
+def test_a_profile_that_runs_along_the_edge_of_the_domain_has_an_end():
+    y = [7, 9, 4, 3, 0, 1, 1, 5, 0, 0]
+    fit = sc.fit(
+        sc.Problem(DECAY, np.linspace(0, 4, 10), y, loss="poisson", bounds={"k": (-0.1, None)}), [5, 1, 0.7]
+    )
+    assert fit.confint(parameters=["k"])["k"][0] == -0.1
+
+
+def test_the_lower_of_two_valleys_counts():
+    """The valley of the fit ends at a = 7.4, but a straight line fits well enough."""
+    y = [4.72, 4.87, 3.4, 2.74, 2.33, 1.05, 1.66, 1.13, 3.08, 1.42]
+    fit = sc.fit(sc.Problem(DECAY, np.linspace(0, 4, 10), y, 0.5, loss="soft_l1"), [5, 1, 0.7])
+    assert fit.confint(parameters=["a"])["a"][1] == np.inf
+
+
+def test_a_jump_to_a_higher_valley_is_not_taken_for_the_end():
+    y = [0.57, 1.58, 1.27, 1.44, 0.87, 2.42, 4.38, 4.57, 5.14, 5.15]
+    fit = sc.fit(sc.Problem(sc.Model(HILL), DOSES, y, 0.5, loss="cauchy"), [1, 3e-7, 1, 6])
+    assert fit.confint(parameters=["e"])["e"][0] == pytest.approx(1.668e-7, rel=0.01)

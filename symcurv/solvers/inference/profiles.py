@@ -98,8 +98,7 @@ class Profile:
     @cached_property
     def _small(self) -> Floats:
         """For each end, a size that counts as near 0."""
-        own = np.maximum(np.abs(self._theta), self._errors.stderr)
-        return np.fmin(self._region.scaling.typical(), own).repeat(2) / 10
+        return self._region.scaling.typical().repeat(2) / 10
 
     def ends(self, members: Each) -> Floats:
         """Their positions; NaN for one that is not found within the limit of trials."""
