@@ -9,7 +9,17 @@ import sympy
 from flint import arb
 
 from symcurv.arithmetic import EXACT, Array, Balls
-from symcurv.certificates.evidence import Embedding, Entry, Proposition, Refusal, Slice, Vector, require
+from symcurv.certificates.evidence import (
+    Embedding,
+    Entry,
+    Field,
+    Proposition,
+    Refusal,
+    Slice,
+    Vector,
+    require,
+)
+from symcurv.certificates.search.coincidences import coincidences, fields_where_tied
 from symcurv.certificates.search.effort import LEASH, LEFT, Effort
 from symcurv.certificates.search.elimination import midpoint, pivot_rows, rounded
 from symcurv.certificates.search.newton import FINAL_STEPS, with_directions
@@ -19,38 +29,61 @@ from symcurv.certificates.verify.balls import around, midpoints, others, rough_s
 from symcurv.certificates.verify.embedding import EmbeddingMap
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
-from symcurv.expressions import read_formula
 from symcurv.models import Network, Problem
 
 HAIR = 1e-10  # of the neighbourhood's width: about the rounding error of a float64 theta
 
 
-def embedded(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Proposition]:
-    obstacle = None
-    for guess in _guesses(near, Balls(effort.bits)):
-        effort.report("finding a smaller model")
-        try:
-            yield from _proposals(near, guess, effort)
-        except Refusal as refusal:
-            obstacle = obstacle or refusal
-    if obstacle:
-        raise obstacle
+class EmbeddingSearch:
+    def __init__(self, near: VerdictNeighbourhood) -> None:
+        self.near = near
+        self._sampled: dict[tuple[Entry, ...], tuple[Field, ...]] = {}
+
+    def propositions(self, effort: Effort) -> Iterator[Proposition]:
+        near, obstacle = self.near, None
+        for guess in self._guesses(Balls(effort.bits)):
+            effort.report("finding a smaller model")
+            try:
+                phi = _square_system(near, guess, Balls(effort.bits))
+                yield (proposition := _refined(near, phi, _start(near, guess, effort), effort))
+                if guess.idle_shares and not near.may_be_stationary(effort.bits):
+                    yield from _off_the_edge(near, phi, proposition.point, guess.idle_shares, effort)
+            except Refusal as refusal:
+                obstacle = obstacle or refusal
+        if obstacle:
+            raise obstacle
+
+    def _guesses(self, balls: Balls) -> Iterator[Guess]:
+        """A network's own first. Fields are sampled for only if those that its units suggest fall short."""
+        near, guesses = self.near, dict[tuple[Entry, ...], Guess]()
+
+        def is_new(guess: Guess) -> bool:
+            return 0 < len(guess.ties) < near.size and guesses.setdefault(guess.ties, guess) is guess
+
+        if isinstance(problem := near.problem, Problem) and isinstance(network := problem.model, Network):
+            yield from filter(is_new, (UnitTies(near, problem, network, balls, c).guess for c in Constants))
+        yield from map(self._with_sampled_fields, list(guesses.values()))
+        if (
+            not isinstance(problem, Problem)
+            or not isinstance(problem.model, Network)
+            or problem.model.hidden.is_linear
+        ):
+            found = (Guess.of(problem, image) for image in coincidences(near, balls))
+            yield from map(self._with_sampled_fields, filter(is_new, found))
+
+    def _with_sampled_fields(self, guess: Guess) -> Guess:
+        if guess.ties not in self._sampled:
+            self._sampled[guess.ties] = fields_where_tied(self.near, guess.ties)
+        return replace(guess, fields=guess.fields + self._sampled[guess.ties])
 
 
-def _guesses(near: VerdictNeighbourhood, balls: Balls) -> Iterator[Guess]:
-    problem, tried = near.problem, [tuple(map(sympy.Symbol, near.problem.parameters))]
-    if isinstance(problem, Problem) and isinstance(network := problem.model, Network):
-        for constants in Constants:
-            if (guess := UnitTies(near, problem, network, balls, constants).guess).image not in tried:
-                tried.append(guess.image)
-                yield guess
-
-
-def _proposals(near: VerdictNeighbourhood, guess: Guess, effort: Effort) -> Iterator[Proposition]:
-    phi = _square_system(near, guess, Balls(effort.bits))
-    yield (proposition := _refined(near, phi, near.theta, effort))
-    if guess.idle_shares and not near.may_be_stationary(effort.bits):
-        yield from _off_the_edge(near, phi, proposition.point, guess.idle_shares, effort)
+def _start(near: VerdictNeighbourhood, guess: Guess, effort: Effort) -> Vector:
+    """Theta, with the entries that stand for 0 at 0. A share's sign decides the verdict, so it is kept."""
+    if near.may_be_stationary(effort.bits):
+        return near.theta
+    is_zero = abs(Balls(effort.bits).array(near.theta)) <= near.half_widths
+    is_zero[list(guess.idle_shares)] = False
+    return tuple(np.where(is_zero, sympy.S.Zero, np.array(near.theta, object)))
 
 
 def _off_the_edge(
@@ -73,15 +106,7 @@ def _off_the_edge(
 def _square_system(near: VerdictNeighbourhood, guess: Guess, balls: Balls) -> EmbeddingMap:
     """Keeps independent fields that hold, and frees a parameter for each equation that they leave."""
     problem, theta, units, random = near.problem, balls.array(near.theta), units_of(near), Random(0)
-    names = map(sympy.Symbol, problem.parameters)
-    ties = tuple(
-        Entry(i, read_formula(x))
-        for i, (x, name) in enumerate(zip(guess.image, names, strict=True))
-        if x != name
-    )
-    fields = tuple(
-        tuple(Entry(i, read_formula(x)) for i, x in field.items() if x != 0) for field in guess.fields
-    )
+    ties, fields = guess.ties, guess.fields
     phi = EmbeddingMap(problem, Embedding((), ties, fields, ()))
 
     nearby, directions = phi.fields(balls, midpoints(theta + units * [random.uniform(1, 2) for _ in theta]))

@@ -79,10 +79,7 @@ class OrbitSearch:
 
     @cached_property
     def _on_their_scales(self) -> AffineSymmetries:
-        """A parameter that is about 0 takes its natural scale."""
-        sizes, widths = abs(self._theta), self.near.half_widths
-        scales = np.where(widths > 0, midpoints(widths / arb(NEAR_ZERO)), arb(1))
-        return AffineSymmetries(self.near.problem, self._theta, np.where(sizes > widths, sizes, scales) / 2)
+        return AffineSymmetries(self.near.problem, self._theta, natural_spread(self.near))
 
     @cached_property
     def _may_be_singular(self) -> bool:
@@ -92,6 +89,13 @@ class OrbitSearch:
                 return True
             sizes = abs(np.linalg.eigvalsh(hessian))
         return bool(sizes.min() <= SINGULAR * sizes.max())
+
+
+def natural_spread(near: VerdictNeighbourhood) -> Array:
+    """Half of each parameter's size, where one that is about 0 takes its natural scale."""
+    sizes, widths = midpoints(abs(Balls(SCALE_BITS).array(near.theta))), near.half_widths
+    scales = np.where(widths > 0, midpoints(widths / arb(NEAR_ZERO)), arb(1))
+    return np.where(sizes > widths, sizes, scales) / 2
 
 
 def _slices(search: AffineSymmetries, fields: list[Field], balls: Balls) -> Iterator[Slice]:

@@ -28,7 +28,7 @@ from symcurv.certificates.search import slices
 from symcurv.certificates.search.degenerate import DegeneratePoint
 from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
-from symcurv.certificates.search.embeddings import embedded
+from symcurv.certificates.search.embeddings import EmbeddingSearch
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
 from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.orbits import OrbitSearch
@@ -70,6 +70,7 @@ class EvidenceSearch:
         self.obstacles: dict[str, str] = {}
         self.bound = ""  # on how far E can fall from theta, where that is next to nothing
         self.at_floor: tuple[Proposition, Conclusion] | None = None
+        self._embeddings = EmbeddingSearch(near)
         self._orbits = OrbitSearch(near)
         self._explored: set[tuple[Vector, int]] = set()
 
@@ -172,7 +173,7 @@ class EvidenceSearch:
             yield SYMMETRIC, self._orbits.propositions
         if number == 0:
             yield "With a saturated unit", partial(saturated, near)
-        yield "As a smaller model's point", partial(embedded, near)
+        yield "As a smaller model's point", self._embeddings.propositions
         if number in (0, DEGENERATE_ROUND):
             yield "With redundant parameters", partial(slices.related_columns, near)
         if number >= DEGENERATE_ROUND:

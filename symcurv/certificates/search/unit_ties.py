@@ -11,30 +11,41 @@ only proposals: those that weight decay breaks are dropped later. Copies with de
 it picks their shares and leaves the point isolated.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import product
+from typing import Self
 
 import numpy as np
 import sympy
 from sympy import Expr
 
 from symcurv.arithmetic import Array, Balls
+from symcurv.certificates.evidence import Entry, Field
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
-from symcurv.models import Network, Problem
+from symcurv.expressions import read_formula
+from symcurv.models import Landscape, Network, Problem
 from symcurv.models.losses import Multinomial
 from symcurv.theory.units import links_above, reflection
 
-Field = dict[int, Expr]
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 
 
 @dataclass(frozen=True)
 class Guess:
-    image: tuple[Expr, ...]  # each parameter, in the untied ones
+    ties: tuple[Entry, ...]
     fields: tuple[Field, ...] = ()
     idle_shares: tuple[int, ...] = ()  # the outgoing weight of each dead copy that its others follow
+
+    @classmethod
+    def of(cls, problem: Landscape, image: Iterable[Expr], fields: Iterable[dict[int, Expr]] = ()) -> Self:
+        """`image` gives each parameter in the untied ones."""
+        pairs = enumerate(zip(image, map(sympy.Symbol, problem.parameters), strict=True))
+        return cls(
+            tuple(Entry(i, read_formula(x)) for i, (x, name) in pairs if x != name),
+            tuple(tuple(Entry(i, read_formula(x)) for i, x in field.items() if x != 0) for field in fields),
+        )
 
 
 @dataclass(frozen=True)
@@ -65,12 +76,13 @@ class UnitTies:
         balls: Balls,
         constants: Constants,
     ) -> None:
+        self.problem = problem
         self.network, self.constants, self.widths = network, constants, near.half_widths
         self.weights, self.decayed = network.positions, np.array(problem.decays, object) != 0
         self.theta = balls.array(near.theta)
         self.image = np.array([sympy.Symbol(name) for name in problem.parameters], object)
         self.origin = np.full(near.size, ZERO)  # what each weight in `theta` and `image` is measured from
-        self.fields: list[Field] = []
+        self.fields: list[dict[int, Expr]] = []
         self.idle_shares: list[int] = []
         if isinstance(problem.loss_function, Multinomial):
             self._take_out_the_shift()
@@ -92,7 +104,8 @@ class UnitTies:
 
     @property
     def guess(self) -> Guess:
-        return Guess(tuple(self.image + self.origin), tuple(self.fields), tuple(self.idle_shares))
+        guess = Guess.of(self.problem, self.image + self.origin, self.fields)
+        return replace(guess, idle_shares=tuple(self.idle_shares))
 
     def _take_out_the_shift(self) -> None:
         """The softmax sees only how a unit's weights to the outputs differ from its weight to the first."""

@@ -1,5 +1,4 @@
-"""A stationary point that is a smaller model's, embedded: units split, mirrored, dead or constant; a low
-rank.
+"""A smaller model's stationary point, embedded: units split, mirrored, dead or constant, or a low rank.
 
 The ties give some parameters as formulas of the others, and so describe the smaller model inside this one:
 θ = φ(y, s). Here s are the fixed parameters, such as a split's shares, and y the m free ones.
@@ -21,8 +20,8 @@ Hessian's kernel. If H is definite over X in the coordinates that are not fixed,
 the Morse-Bott lemma, and strict if none is fixed.
 
 Nothing is assumed of the model or the loss. A symmetry of the smaller model is one more field, and weight
-decay is part of E in 1. So with decay a split passes only if its shares are equal, and a constant unit only
-if the thresholds above it are spared.
+decay is part of E in 1. So with uniform decay a split passes only if its shares are equal, and a dead unit
+with a constant output other than 0 only if the thresholds above it are spared.
 """
 
 from dataclasses import replace
@@ -69,7 +68,7 @@ class EmbeddingMap:
     def __call__(self, numbers: Arithmetic, theta: Array) -> Array:
         image = theta.copy()
         if self.tied:
-            image[self.tied] = self._formulas(numbers, self.embedding.ties).values(theta)
+            image[..., self.tied] = self._formulas(numbers, self.embedding.ties).values(theta)
         return image
 
     def tangents(self, balls: Balls, theta: Array) -> Array:
