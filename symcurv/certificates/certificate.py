@@ -52,6 +52,7 @@ class Certificate:
         tuple[mpmath.mpf, ...] | None
     )  # at a saddle: of negative curvature, or the descent curve's tangent
     is_global: bool  # True only if the point is proved a global minimum
+    gap: mpmath.mpf | None  # E can fall by no more than this. None unless it is 0 or tiny
     _document: Document = field(repr=False, compare=False)
 
     @property
@@ -99,8 +100,8 @@ def certify(
     if proved := result or search.at_floor:
         return _report(near, *proved)
     kink, is_on_it = kink_obstacle(near)
-    reason = _explain(f"{search.bound} {opening} {kink}".strip(), {} if is_on_it else search.obstacles)
-    return _report(near, None, Conclusion(Verdict.UNDECIDED, reason))
+    reason = _explain(f"{opening} {kink}".strip(), {} if is_on_it else search.obstacles)
+    return _report(near, None, Conclusion(Verdict.UNDECIDED, reason, gap=search.gap))
 
 
 def _read_theta(problem: Landscape, theta: Any) -> Vector:
@@ -166,6 +167,7 @@ def _report(
             else sympy.S.Zero
         )
         down = _way_down(proposition.evidence) if proposition else None
+        gap = arb(0) if conclusion.is_global else conclusion.gap
         return Certificate(
             conclusion.verdict,
             conclusion.words,
@@ -174,6 +176,7 @@ def _report(
             _binary(balls.number(away)),
             down and tuple(map(_binary, balls.array(down))),
             conclusion.is_global,
+            None if gap is None else _binary(gap),
             Document(near.problem, near.theta, conclusion.verdict, away, proposition),
         )
 

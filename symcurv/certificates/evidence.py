@@ -7,6 +7,7 @@ domain that they were written with.
 from dataclasses import dataclass
 from enum import StrEnum
 
+from flint import arb
 from sympy import Expr
 
 from symcurv.expressions import Formula
@@ -174,7 +175,16 @@ class Conclusion:
     reason: str
     advice: str = ""  # what to do next
     is_global: bool = False
+    gap: arb | None = None  # a bound on how far E can fall, if that is tiny and not 0
 
     @property
     def words(self) -> str:
-        return f"{self.reason} {self.advice}".rstrip()
+        if self.gap is None:
+            return f"{self.reason} {self.advice}".rstrip()
+        bound = f"E can fall by at most {rounded_up(self.gap)} from here, however far the parameters move."
+        return f"{bound} {self.reason} {self.advice}".rstrip()
+
+
+def rounded_up(bound: arb) -> str:
+    """Three digits, which printing moves by at most half a percent."""
+    return str((bound * arb("1.006")).upper().str(3, radius=False))

@@ -38,8 +38,13 @@ def test_only_a_sum_of_squares_takes_its_scale_from_its_level(certified, fitting
     assert certified(fitting("a*x", [1], [1], loss="(f - y)^2 + 1e30"), [0]).verdict == "not_stationary"
 
 
-def test_version_2_still_opens():
-    assert sc.check((Path(__file__).parent / "version_2" / "loss.json").read_text())
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parent / "version_2").iterdir()), ids=lambda path: path.stem
+)
+def test_version_2_still_opens_and_proves_only_its_own_verdict(path):
+    content = json.loads(path.read_text())
+    accepted = [verdict for verdict in sc.Verdict if sc.check(json.dumps(content | {"verdict": verdict}))]
+    assert accepted == [content["verdict"]]
 
 
 def test_version_1_holds_only_squares(certified, fitting):

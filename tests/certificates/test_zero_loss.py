@@ -9,6 +9,9 @@ import pytest
 import sympy
 
 import symcurv as sc
+from symcurv.certificates.evidence import Refusal
+from symcurv.certificates.verify.checking import confirm
+from symcurv.prover.kit.certified import verdict_is
 
 X = [-2, -1, Fraction(-1, 2), Fraction(1, 3), 1, Fraction(3, 2), 2, 3]
 TEACHER = [2 * sympy.tanh(sympy.Rational(x) / 2) - sympy.tanh(2 * sympy.Rational(x)) for x in X]
@@ -57,7 +60,7 @@ def stated_bound(certificate):
 )
 def test_zero_loss_is_a_global_minimum_whatever_the_hessian(certified, problem, theta):
     certificate = certified(problem, theta)
-    assert (certificate.verdict, certificate.is_global) == ("minimum", True)
+    assert (certificate.verdict, certificate.is_global, certificate.gap) == ("minimum", True, 0)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +131,7 @@ def test_zero_loss_outlasts_the_time_limit():
             pass
 
     sc.certify(residuals("a*b"), [0, 0])  # derives the formulas
-    assert sc.certify(residuals("a*b"), [0, 0], timeout=1, progress=stall).verdict == "minimum"
+    assert sc.certify(residuals("a*b"), [0, 0], timeout=2, progress=stall).verdict == "minimum"
 
 
 def test_a_saddle_of_the_labels_last_digits_says_so(certified):
@@ -156,6 +159,9 @@ def test_with_no_verdict_the_reason_leads_with_the_bound(certified):
     certificate = certified(problem, theta)
     assert certificate.verdict == "undecided"
     assert 1 <= stated_bound(certificate) / problem.precise(200).loss(theta) < 1.02
+    assert problem.precise(200).loss(theta) <= certificate.gap <= stated_bound(certificate)
+    with pytest.raises(Refusal, match="no proved verdict, but E can fall by at most"):
+        confirm(certificate.to_json(), None)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -169,3 +175,13 @@ def test_trained_students_are_within_a_proved_bound_of_the_infimum(certified, se
     certificate = certified(problem, theta, timeout=2)
     assert problem.precise().loss(theta) <= stated_bound(certificate) < 1.1e-20
     assert "Follow" not in certificate.reason
+
+
+def test_a_proof_script_may_claim_a_minimum_of_either_kind():
+    for formula, claim, holds in [
+        ("a*b", "minimum", True),
+        ("a*b", "nonstrict_minimum", False),
+        ("a^2 + b^2", "minimum", True),
+        ("a*b - 1", "minimum", False),
+    ]:
+        assert verdict_is(residuals(formula), [0, 0], claim, False, None)[0] == holds

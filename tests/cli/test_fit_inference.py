@@ -26,6 +26,15 @@ def test_the_summary_is_in_plain_words(command, demand):
         assert words in out
 
 
+def test_a_global_minimum_is_not_called_local(command, tmp_path):
+    (path := tmp_path / "flat.csv").write_text("t,y\n1,1\n2,2\n3,3\n4,4\n")
+    arguments = "fit", path, "y ~ t + a*b*t^2", "--start", "a=0,b=0"
+    status, out, _ = command(*arguments, "--plot", tmp_path / "fit.png")
+    assert status == 0 and "A global minimum" in out and "is local" not in out
+    result = json.loads(command(*arguments, "--json")[1])
+    assert (result["verdict"], result["is_global"]) == ("minimum", True)
+
+
 def test_json_holds_the_inference(command, demand):
     options = "--sigma", "s", "--absolute-sigma", "--derive", "A*k", "--json", "--no-certify"
     found = json.loads(command("fit", demand, UPTAKE, *options)[1])

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from flint import arb
 
 from symcurv import limits
 from symcurv.arithmetic import INTERVALS, Balls
@@ -37,7 +38,7 @@ from symcurv.certificates.search.simple_points import family_point, simple_point
 from symcurv.certificates.verify.balls import as_balls, identity, rough_solve, sign, solve
 from symcurv.certificates.verify.family import tangents
 from symcurv.certificates.verify.floats_first import suits_floats
-from symcurv.certificates.verify.infimum import bound_at_theta
+from symcurv.certificates.verify.gap import gap_at_theta
 from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.slope import rising
@@ -68,7 +69,7 @@ class EvidenceSearch:
     ) -> None:
         self.near, self.digits, self.family, self.report = near, digits, family, report
         self.obstacles: dict[str, str] = {}
-        self.bound = ""  # on how far E can fall from theta, where that is next to nothing
+        self.gap: arb | None = None  # how far E can fall from theta, where that is next to nothing
         self.at_floor: tuple[Proposition, Conclusion] | None = None
         self._embeddings = EmbeddingSearch(near)
         self._orbits = OrbitSearch(near)
@@ -77,8 +78,8 @@ class EvidenceSearch:
     def run(self) -> tuple[Proposition, Conclusion] | None:
         efforts = list(self._efforts(self.digits))
         self.report("evaluating at theta")
-        self.bound = bound_at_theta(self.near)
-        if self.bound:
+        self.gap = gap_at_theta(self.near)
+        if self.gap is not None:
             with Balls(efforts[0].bits).working(), suppress(Refusal, InputError):
                 self._look_for_the_floor(efforts[0])
         with suppress(Refusal):

@@ -4,9 +4,10 @@ from flint import arb
 
 from symcurv.arithmetic import Balls
 from symcurv.certificates import bounds_format
-from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require
+from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require, rounded_up
 from symcurv.certificates.format import load, read
 from symcurv.certificates.verify.boxes.replay import Confirmed, replay
+from symcurv.certificates.verify.gap import gap_at_theta
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance, verify
 from symcurv.deadline import OutOfTime, within
@@ -41,9 +42,12 @@ def _confirm(json_text: str | bytes) -> Conclusion | Confirmed:
     if bounds_format.is_meant(content := load(json_text)):
         return replay(bounds_format.read(content))
     document = read(content)
-    if document.proposition is None or document.verdict is Verdict.UNDECIDED:
-        raise Refusal("the certificate holds no proved verdict")
     near = VerdictNeighbourhood(document.problem, document.theta)
+    if document.proposition is None or document.verdict is Verdict.UNDECIDED:
+        bound = (
+            "" if (gap := gap_at_theta(near)) is None else f", but E can fall by at most {rounded_up(gap)}"
+        )
+        raise Refusal(f"the certificate holds no proved verdict{bound}")
     conclusion = verify(near, document.proposition)
     require(
         conclusion.verdict is document.verdict,

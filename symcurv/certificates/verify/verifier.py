@@ -31,7 +31,8 @@ from symcurv.certificates.verify.embedding import verify_embedding
 from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
 from symcurv.certificates.verify.floats_first import floats_first
-from symcurv.certificates.verify.infimum import against_the_floor, verify_infimum
+from symcurv.certificates.verify.gap import against_the_floor
+from symcurv.certificates.verify.infimum import verify_infimum
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.quartic import verify_quartic
 from symcurv.certificates.verify.slice import verify_slice

@@ -1,0 +1,106 @@
+"""What the floor m of infimum.py adds to another rule's conclusion, or to none.
+
+E - m bounds how far E can fall. It is stated where it is tiny, and if it is exactly 0 at a minimum, that is
+global.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from flint import arb
+
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
+from symcurv.certificates.evidence import Conclusion, Proposition, Refusal, Verdict, require, rounded_up
+from symcurv.certificates.verify.balls import around, as_balls, sign
+from symcurv.certificates.verify.floats_first import floats_first
+from symcurv.certificates.verify.infimum import NEVER_NEGATIVE, above_the_floor, has_floor, is_at_floor
+from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
+from symcurv.certificates.verify.reasons import GLOBAL
+from symcurv.errors import InputError
+from symcurv.models import Landscape, Problem
+
+TINY = 1e-12  # of E's scale: residuals of about 1e-6 of the labels' range, which covers labels in float32
+SHARP_ENTRIES = 200_000  # of the Jacobian. Past this, a bound at the level of float64's rounding will do
+
+
+def against_the_floor(
+    near: VerdictNeighbourhood, proposition: Proposition, conclusion: Conclusion, balls: Balls
+) -> Conclusion:
+    problem, point = near.problem, proposition.point
+    box = around(balls.array(point), balls.number(proposition.radius))
+    if conclusion.is_global or (gap := _tiny_gap(near, box, balls)) is None:
+        return conclusion
+    if conclusion.verdict.is_minimum and not sign(gap):
+        with suppress(InputError):  # the exact value is too large to write down
+            if is_at_floor(problem, point, balls):
+                return replace(conclusion, reason=f"{conclusion.reason} {GLOBAL}", is_global=True)
+    if point != near.theta and (at_theta := gap_at_theta(near)) is not None:
+        gap = gap.max(at_theta)
+    conclusion = replace(conclusion, gap=gap.abs_upper())
+    if conclusion.verdict is not Verdict.SADDLE:
+        return conclusion
+    return replace(conclusion, advice=_labels_to_blame(problem, box, balls) + "It is not worth leaving.")
+
+
+def gap_at_theta(near: VerdictNeighbourhood) -> arb | None:
+    """An upper bound on E - m, if that is tiny. It needs no verdict."""
+    with (balls := Balls(SCALE_BITS)).working():
+        gap = _tiny_gap(near, balls.array(near.theta), balls)
+        return None if gap is None else gap.abs_upper()
+
+
+def _tiny_gap(near: VerdictNeighbourhood, box: Array, balls: Balls) -> arb | None:
+    """Encloses E - m on the box, if that is worth stating. Nothing is proved by this choice."""
+    gap = _excess(near, box, balls)
+    return gap if gap.is_finite() and (not sign(gap) or gap <= TINY * _scale(near)) else None
+
+
+def _excess(near: VerdictNeighbourhood, where: Array, balls: Balls) -> arb:
+    """Encloses E - m on a box. Not finite if there is no m."""
+
+    def enclosed(numbers: Arithmetic) -> arb:
+        if numbers is not INTERVALS:
+            return above_the_floor(near.problem, numbers, where)
+        gap = above_the_floor(near.problem, numbers, where).balls().item()
+        is_costly = getattr(near.problem, "rows", 1) * near.size > SHARP_ENTRIES
+        size = max(gap.mid(), TINY * _scale(near)) if is_costly else gap.mid()
+        require(gap.is_finite() and gap.rad() < size / 1000, "float64 does not resolve E")
+        return gap
+
+    return floats_first(near.problem, balls, enclosed) if has_floor(near.problem) else arb("nan")
+
+
+def _labels_to_blame(problem: Landscape, box: Array, balls: Balls) -> str:
+    """With the model's own values for labels, the point would be at the floor."""
+    if not (isinstance(problem, Problem) and problem.loss_function.name in NEVER_NEGATIVE):
+        return ""
+    if problem.has_decay or not _range_of(problem):
+        return ""
+    misses = (block.model.values(box) - block.y for block in problem.evaluator(balls).blocks())
+    largest = max(miss.abs_upper() for block in misses for miss in block)
+    return (
+        f"Only the labels' last digits make it a saddle: a change of at most {rounded_up(largest)} in each "
+        "would make it a global minimum. "
+    )
+
+
+def _scale(near: VerdictNeighbourhood) -> arb:
+    """E for a model that misses each label by their range; with no labels, E's terms H_jj θ_j²."""
+    problem = near.problem
+    if isinstance(problem, Problem) and problem.loss_function.is_likelihood:
+        return arb(problem.rows)
+    if isinstance(problem, Problem) and (spread := _range_of(problem)):
+        return (
+            arb(spread) / (1 if problem.sigma is None else problem.sigma.rounded.max())
+        ) ** 2 * problem.rows
+    try:
+        curvatures = floats_first(problem, balls := Balls(SCALE_BITS), near.derivatives_in)[2].diagonal()
+    except Refusal:
+        return arb(0)
+    theta = balls.array(near.theta)
+    return max(term.abs_lower() for term in as_balls(curvatures) * theta * theta)
+
+
+def _range_of(problem: Problem) -> float:
+    return float(np.ptp(problem.y.rounded))
