@@ -1,7 +1,7 @@
 """A node function and its derivatives, which SymPy derives."""
 
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, lru_cache
 from math import factorial
 from typing import Any
 
@@ -57,6 +57,14 @@ class Activation:
         values = table(arithmetic, [u])
         rescue(values, [u], table)
         return list(values)
+
+
+_named = lru_cache(maxsize=64)(Activation)
+
+
+def activation_of(function: object) -> Activation:
+    """Text is read once: that would take longer than ten gradients of a small network."""
+    return _named(function) if isinstance(function, str) else Activation(function)
 
 
 @cache

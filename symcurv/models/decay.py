@@ -1,6 +1,6 @@
 """Weight decay: one μ for all parameters, or one for each."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,7 +24,8 @@ def read_decay(given: Any, parameters: tuple[str, ...]) -> Decay:
     values = as_array(in_order(given, parameters, "weight_decay", 0), "weight_decay")
     check_length(values.shape, parameters, "weight_decay")
     # A large network has few distinct values, and reading one is slow.
-    keys = [(type(value), value) if isinstance(value, Hashable) else None for value in values.flat]
+    entries = values.ravel().tolist()
+    keys = [(entry,) if isinstance(entry, float) else id(entry) for entry in entries]
     places = {key: place for place, key in enumerate(keys)}
     known = {
         key: _strength(values.flat[i], f"the weight_decay of {parameters[i]}") for key, i in places.items()

@@ -20,7 +20,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.building import Builder
 from symcurv.expressions.trees import call
-from symcurv.models.activations import Activation, U
+from symcurv.models.activations import Activation, U, activation_of
 from symcurv.models.backpropagation import Layer, NetworkRows, with_ones
 from symcurv.models.composition import Activated, Reparametrised
 from symcurv.models.derivation import derive
@@ -148,7 +148,7 @@ class MLP(Network):
         flags = list(bias) if isinstance(bias, Sequence) else [bias] * (len(counts) - 1)
         if len(flags) != len(counts) - 1 or any(flag not in (True, False) for flag in flags):
             raise InputError(f"bias must be True, False, or one of them per layer; got {quoted(bias)}")
-        super().__init__(counts, Activation(activation), Activation(output), [bool(flag) for flag in flags])
+        super().__init__(counts, *map(activation_of, (activation, output)), [bool(flag) for flag in flags])
 
     @staticmethod
     def from_sklearn(estimator: object) -> tuple["MLP", Array]:

@@ -262,8 +262,9 @@ class Problem(Landscape):
     def _decay_in(self, arithmetic: Arithmetic) -> Any:
         if not isinstance(self.weight_decay, tuple):
             return arithmetic.number(self.weight_decay)
-        places = {value: k for k, value in enumerate(dict.fromkeys(self.weight_decay))}
-        return arithmetic.array(np.array([*places], object))[[places[value] for value in self.weight_decay]]
+        # `read_decay` gives equal values as one object, and SymPy's own hash is slow.
+        _, first, places = np.unique([*map(id, self.weight_decay)], return_index=True, return_inverse=True)
+        return arithmetic.array(np.array([self.weight_decay[i] for i in first], object))[places]
 
     def describe(self) -> dict[str, Any]:
         decay = self.weight_decay

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symcurv.models import Landscape, Problem
+from symcurv.models.evaluators import SummedLoss
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.separation import is_separated
 from symcurv.solvers.methods.auto import Auto
@@ -52,21 +53,15 @@ class QuasiNewtonFirst(TrustMethod):
     vectorised = False
 
     def begin(self, theta: Floats, members: Each) -> Any:
-        problem, ev = self.landscape, self.ensemble.evaluator(members[0])
-        assert isinstance(problem, Problem)
-        self._problem, self._scale = problem, _scales(self.scaling.reach(theta[0]))
-
-        def evaluate(point: Floats) -> tuple[float, Floats]:
-            loss, gradient = ev.loss_and_gradient(point * self._scale)
-            return loss, gradient * self._scale
-
-        self._descent = QuasiNewton(evaluate, theta[0] / self._scale)
+        self._ev, reach = self.ensemble.evaluator(members[0]), self.scaling.reach(theta[0])
+        self._scale = np.where((reach > 0) & (reach < np.inf), reach, 1.0)  # the inputs' units
+        self._descent = QuasiNewton(self._ev.loss_and_gradient, theta[0], self._scale)
         self._losses = [self._descent.loss]
-        return self._state(members[0], np.False_)._replace(theta=theta[0])
+        return self._state(members[0], np.False_)
 
     def _state(self, member: Each, has_moved: Each) -> OnTheWay:
-        now, scale = self._descent, self._scale
-        return OnTheWay(member, now.point * scale, now.loss, now.gradient / scale, has_moved, np.False_)
+        now = self._descent
+        return OnTheWay(member, now.point, now.loss, now.gradient, has_moved, np.False_)
 
     def advance(self, state: Any, count: int) -> Any:
         if not isinstance(state, OnTheWay):
@@ -87,10 +82,10 @@ class QuasiNewtonFirst(TrustMethod):
         if is_creeping or is_separated(self.landscape, descent.loss):
             return False
         if len(losses) % REFRESH == 0:
-            decay = self._problem.evaluator(self._problem.arithmetic).decay
-            damping = DAMPING * np.linalg.norm(descent.gradient) + (0 if decay is None else decay.max())
-            theta = descent.point * self._scale
-            descent.precondition = KroneckerInverse(self._problem, theta, self._scale, damping)
+            assert isinstance(self.landscape, Problem) and isinstance(self._ev, SummedLoss)
+            decay = 0 if self._ev.decay is None else np.median(self._ev.decay * self._scale**2)
+            damping = DAMPING * descent.steepness + decay
+            descent.precondition = KroneckerInverse(self.landscape, descent.point, self._scale, damping)
         if has_fallen := descent.step():
             losses.append(descent.loss)
         return has_fallen
@@ -100,11 +95,6 @@ class QuasiNewtonFirst(TrustMethod):
             Method.finish(self, state, descents)
         else:
             super().finish(state, descents)
-
-
-def _scales(reach: Floats) -> Floats:
-    """The inputs' units, as powers of two, so that scaling loses no digit."""
-    return np.where((reach > 0) & (reach < np.inf), np.exp2(np.log2(reach).round()), 1.0)
 
 
 class ClassifierAuto(Auto):

@@ -17,7 +17,7 @@ from symcurv.solvers.stops import Floats
 
 
 class KroneckerInverse:
-    """v -> (G + damping I)⁻¹v, in the variables θ / scale. All nodes of a layer share their scales."""
+    """v -> (G + damping / scale²)⁻¹v. All nodes of a layer share their scales."""
 
     def __init__(self, problem: Problem, theta: Floats, scale: Floats, damping: float) -> None:
         network, x, y = problem.model, sample(problem.x.floats), sample(problem.y.floats).ravel()
@@ -26,9 +26,10 @@ class KroneckerInverse:
         z, shares = _summed(problem.loss_function.derivatives(FLOAT64, forward.values, y, None)[2])
         z, self._blocks = z * (problem.rows / len(x)), []
         for level, layer in reversed([*enumerate(network.layers)]):
-            a = forward.inputs[level] * layer.weights(scale)[0, :, None]
+            units = layer.weights(scale)[0]
+            a = forward.inputs[level] * units[:, None]
             (left, across), (right, along) = (eigenpairs(finite(m)) for m in (z, (a * shares) @ a.T))
-            self._blocks.append((layer, across, along, 1 / (np.abs(np.outer(left, right)) + damping)))
+            self._blocks.append((layer, across, along * units, 1 / (np.abs(np.outer(left, right)) + damping)))
             if level:
                 links, slope = layer.weights(theta)[:, layer.bias :], forward.phi[level - 1][1]
                 z = (links.T @ z @ links) * ((slope * shares) @ slope.T)

@@ -9,6 +9,7 @@ P is a preconditioner, which may change from step to step.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -23,21 +24,28 @@ MOST_TRIALS = 20
 
 
 class QuasiNewton:
-    """`evaluate` gives E and its gradient. The variables should have a scale of 1."""
+    """`evaluate` gives E and its gradient. Lengths are measured in `scale`."""
 
-    def __init__(self, evaluate: Callable[[Floats], tuple[float, Floats]], point: Floats) -> None:
-        self._evaluate, self.point = evaluate, point
+    def __init__(
+        self, evaluate: Callable[[Floats], tuple[float, Floats]], point: Floats, scale: Floats
+    ) -> None:
+        self._evaluate, self.point, self._weights = evaluate, point, scale**-2
         self.loss, self.gradient = evaluate(point)
-        self.precondition: Callable[[Floats], Floats] = np.asarray
+        self.precondition: Callable[[Floats], Floats] = partial(np.multiply, scale**2)
         # A window slides along these, so that the pairs are seldom copied.
         self._steps, self._changes = np.empty((2, 2 * MEMORY, len(point)))
         self._products, self._end = np.zeros((2 * MEMORY, 2 * MEMORY)), 0
 
+    @property
+    def steepness(self) -> float:
+        """The gradient's length."""
+        return float(np.sqrt((self.gradient**2 / self._weights).sum()))
+
     def step(self) -> bool:
         """Whether E fell. A step is no longer than the point, since it could saturate every node."""
         direction = self._direction()
-        slope, longest = self.gradient.dot(direction), max(1.0, self.point.dot(self.point))
-        t = min(1.0, (longest / direction.dot(direction)) ** 0.5)
+        slope, longest = self.gradient.dot(direction), max(1.0, self._weights.dot(self.point * self.point))
+        t = min(1.0, (longest / self._weights.dot(direction * direction)) ** 0.5)
         for _ in range(MOST_TRIALS if slope > 0 else 0):
             loss, gradient = self._evaluate(point := self.point - t * direction)
             if loss < self.loss - SUFFICIENT * t * slope:
@@ -51,7 +59,7 @@ class QuasiNewton:
 
     def _direction(self) -> Floats:
         if not self._end:
-            return np.asarray(self.gradient / np.linalg.norm(self.gradient))
+            return self.precondition(self.gradient / self.steepness)
         kept, solve = slice(max(0, self._end - MEMORY), self._end), lapack().dtrtrs
         s, y, triangle = self._steps[kept], self._changes[kept], np.asfortranarray(self._products[kept, kept])
         alpha = solve(triangle, s.dot(self.gradient))[0]
