@@ -17,6 +17,7 @@ SECTIONS = [
     "inference",
     "batches",
     "networks",
+    "classifiers",
     "descent",
     "rigour",
     "certifying",
@@ -40,7 +41,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections).difference(SECTIONS):
         parser.error(f"unknown section {unknown.pop()!r}")
-    if not (find_spec("jax") and find_spec("lmfit")):
+    if not (all(map(find_spec, ["jax", "lmfit", "sklearn"]))):
         parser.error('the peers are missing: pip install ".[benchmarks]"')
     if arguments.here:
         for row in import_module(f"{__package__}.{arguments.sections[0]}").rows():

@@ -14,7 +14,7 @@ from scipy.optimize import least_squares
 import symcurv as sc
 from symcurv.arithmetic import Array, Numbers
 from symcurv.expressions import plain
-from symcurv.numerics.benchmarks.measuring import Row
+from symcurv.numerics.benchmarks.measuring import Row, race
 
 NO_NIST = Row("NIST", "skipped: SYMCURV_DATA is unset")
 
@@ -97,27 +97,56 @@ class Peer:
                 return start
 
 
-def jax_residuals(problem: sc.Problem) -> Callable[[Any], Any]:
+def jitted(function: Callable[..., Any], *arguments: Array) -> Callable[[], Array]:
+    """NumPy in and NumPy out, as for symcurv."""
+    import jax
+
+    compiled = jax.jit(function)
+    return lambda: np.asarray(compiled(*arguments))
+
+
+def against_jax(ours: Callable[[], Any], theirs: Callable[[], Array]) -> list[float]:
+    expected = theirs()
+    assert np.abs(ours() - expected).max() <= 1e-8 * np.abs(expected).max()
+    return race(ours, theirs)
+
+
+def _jax_values(problem: sc.Problem) -> Callable[[Any], Any]:
     import jax
     import jax.numpy as jnp
 
-    model, x, y = problem.model, jnp.asarray(problem.x.floats), jnp.asarray(problem.y.floats)
+    model, x = problem.model, jnp.asarray(problem.x.floats)
     if not isinstance(model, sc.MLP):
         f = lambdified(model, model.expression, "jax")
-        return lambda theta: f(theta, *x.T) - y
+        return lambda theta: f(theta, *x.T)
     activation = jnp.tanh if model.activation.expr.func is sympy.tanh else jax.nn.sigmoid
 
-    def residuals(theta: Any) -> Any:
+    def values(theta: Any) -> Any:
         h = x
         for layer in model.layers:
             weights = layer.weights(theta)
             u = h @ weights[:, 1:].T + weights[:, 0]
             h = activation(u)
-        return u[:, 0] - y
+        return u[:, 0] if model.outputs == 1 else u
 
-    return residuals
+    return values
+
+
+def jax_residuals(problem: sc.Problem) -> Callable[[Any], Any]:
+    values, y = _jax_values(problem), problem.y.floats
+    return lambda theta: values(theta) - y
 
 
 def jax_loss(problem: sc.Problem) -> Callable[[Any], Any]:
-    residuals = jax_residuals(problem)
-    return lambda theta: (residuals(theta) ** 2).sum() / 2
+    from jax.nn import log_softmax, softplus
+
+    if not problem.is_classifier:
+        residuals = jax_residuals(problem)
+        return lambda theta: (residuals(theta) ** 2).sum() / 2
+    logits, y, decay = _jax_values(problem), problem.y.floats, np.array(problem.decays, float)
+
+    def loss(theta: Any) -> Any:
+        f = logits(theta)
+        return (softplus(f) - y * f if y.ndim == 1 else -y * log_softmax(f)).sum() + theta**2 @ decay / 2
+
+    return loss

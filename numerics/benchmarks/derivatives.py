@@ -1,6 +1,6 @@
 """Building models, and their derivatives in each arithmetic."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -15,6 +15,7 @@ from symcurv.arithmetic import Array
 from symcurv.expressions import plain
 from symcurv.models.derivation import derive
 from symcurv.numerics.benchmarks import cases
+from symcurv.numerics.benchmarks.cases import against_jax, jitted
 from symcurv.numerics.benchmarks.measuring import Row, one_core, race, timed, versus, within
 from symcurv.theory.examples import data_1
 
@@ -29,24 +30,12 @@ def rows() -> Iterator[Row]:
     yield from _arithmetics()
 
 
-def _jitted(function: Callable[..., Any], *arguments: Array) -> Callable[[], Array]:
-    """NumPy in and NumPy out, as for symcurv."""
-    compiled = jax.jit(function)
-    return lambda: np.asarray(compiled(*arguments))
-
-
-def _against_jax(ours: Callable[[], Any], theirs: Callable[[], Array]) -> list[float]:
-    expected = theirs()
-    assert np.abs(ours() - expected).max() <= 1e-8 * np.abs(expected).max()
-    return race(ours, theirs)
-
-
 def _networks() -> Iterator[Row]:
     for sizes in NETWORKS:
         problem, theta = cases.taught(sizes, 500)
         theta, name = theta / 2, f"Hessian, {'-'.join(map(str, sizes))} net, {len(theta)} weights, 500 rows"
         hessian = partial(problem.hessian, theta)
-        ours, theirs = _against_jax(hessian, _jitted(jax.hessian(cases.jax_loss(problem)), theta))
+        ours, theirs = against_jax(hessian, jitted(jax.hessian(cases.jax_loss(problem)), theta))
         yield versus(name, ours, "`jax.hessian`", theirs, 20 if len(theta) >= 200 else 2)
         if len(theta) >= 200:
             jacobian = np.ascontiguousarray(problem.jacobian(theta))
@@ -63,8 +52,8 @@ def _first_network() -> object:
 def _small_models() -> Iterator[Row]:
     recovery = data_1(0)
     problem, theta = recovery.problem, recovery.starts(1)[0]
-    ours, theirs = _against_jax(
-        partial(problem.hessian, theta), _jitted(jax.hessian(cases.jax_loss(problem)), theta)
+    ours, theirs = against_jax(
+        partial(problem.hessian, theta), jitted(jax.hessian(cases.jax_loss(problem)), theta)
     )
     yield versus("Hessian, 6-weight net, 500 rows", ours, "`jax.hessian`", theirs, 1)
     times: dict[str, dict[str, list[float]]] = {
@@ -79,14 +68,14 @@ def _small_models() -> Iterator[Row]:
         sympy.core.cache.clear_cache()
         first = timed(lambda: case.problem().hessian(theta))[0]  # noqa: B023
         problem = case.problem()
-        hessian = _jitted(jax.hessian(cases.jax_loss(problem)), theta)
+        hessian = jitted(jax.hessian(cases.jax_loss(problem)), theta)
         times["first Hessian, with derivation"][case.name] = [first, timed(hessian)[0]]
         for name, method, peer in [
             ("Hessian", problem.hessian, hessian),
-            ("Jacobian", problem.jacobian, _jitted(jax.jacfwd(cases.jax_residuals(problem)), theta)),
-            ("loss", problem.loss, _jitted(cases.jax_loss(problem), theta)),
+            ("Jacobian", problem.jacobian, jitted(jax.jacfwd(cases.jax_residuals(problem)), theta)),
+            ("loss", problem.loss, jitted(cases.jax_loss(problem), theta)),
         ]:
-            times[name][case.name] = _against_jax(partial(method, theta), peer)
+            times[name][case.name] = against_jax(partial(method, theta), peer)
     for (name, by_case), least in zip(times.items(), [5, 1, None, None], strict=True):
         if by_case:
             ours, theirs = map(geometric_mean, zip(*by_case.values(), strict=True))
@@ -102,10 +91,10 @@ def _large_network() -> Iterator[Row]:
     problem, theta = cases.taught([100, 200, 150, 1], 2000)
     theta, v, loss = theta / 10, np.flip(theta).copy(), cases.jax_loss(problem)
     name = f"{len(theta):,} weights, 2,000 rows"
-    gradient, theirs = _against_jax(partial(problem.gradient, theta), _jitted(jax.grad(loss), theta))
+    gradient, theirs = against_jax(partial(problem.gradient, theta), jitted(jax.grad(loss), theta))
     yield versus(f"gradient, {name}", gradient, "`jax.grad`", theirs)
-    peer = _jitted(lambda theta, v: jax.jvp(jax.grad(loss), (theta,), (v,))[1], theta, v)
-    ours, theirs = _against_jax(partial(problem.hvp, theta, v), peer)
+    peer = jitted(lambda theta, v: jax.jvp(jax.grad(loss), (theta,), (v,))[1], theta, v)
+    ours, theirs = against_jax(partial(problem.hvp, theta, v), peer)
     yield versus(f"Hessian-vector product, {name}", ours, "`jax.jvp` of `jax.grad`", theirs)
     yield versus("the same", ours, "our gradient", gradient, 1 / 4)
 
