@@ -1,9 +1,8 @@
-"""Intervals with float64 ends, on whole arrays: rigorous like balls, nearly as fast as floats, and tight on
-wide boxes. There are two readings of a formula that is undefined somewhere in a box.
+"""Intervals with float64 ends, on whole arrays: rigorous like balls, far quicker, and tight on wide boxes.
 
-`INTERVALS` gives NaN, as balls do. A result that is not NaN proves that the formula is defined and smooth on
-the whole box. `RANGES` encloses the values at the points where it is defined, and NaN proves that there are
-none.
+There are two readings of a formula that is undefined somewhere in a box. `INTERVALS` gives NaN, as balls do,
+so any other value proves the formula defined on the whole box, and any other gradient proves it smooth.
+`RANGES` encloses the values at the points where it is defined, and NaN proves that there are none.
 """
 
 from collections.abc import Callable, Iterator, Mapping

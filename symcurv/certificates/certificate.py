@@ -35,6 +35,8 @@ from symcurv.expressions.enclosures import enclosure, has_proved_sign
 from symcurv.models import Landscape
 from symcurv.models.bounds import Bounds
 
+MANY_ROWS = 10_000  # past this, gradients in Arb are most of a proof's cost
+
 
 @dataclass(frozen=True)
 class Certificate:
@@ -97,6 +99,8 @@ def certify(
         result, opening = within(timeout, search.run), "No verdict could be proved."
     except OutOfTime:
         result, opening = None, f"No verdict within the time limit of {timeout:g} s; raise `timeout`."
+        if digits > 8 and getattr(problem, "rows", 1) > MANY_ROWS:
+            opening += " On so many rows, `digits=8` is far quicker."
     if proved := result or search.at_floor:
         return _report(near, *proved)
     kink, is_on_it = kink_obstacle(near)

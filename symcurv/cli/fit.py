@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _BASE_SECONDS = 30
 _SECONDS_PER_TERM = 1e-4  # for each row and Hessian entry: several passes in ball arithmetic
-_MANY_ROWS, _FLOAT_DIGITS = 10_000, 8  # float64 can prove this many digits, and more take gradients in Arb
+# The radius is still as small as float64 can prove. Insisting on more digits would take gradients in Arb.
+_FLOAT_DIGITS = 6
 
 
 def fit(
@@ -178,11 +179,12 @@ def _descend(data: Regression, start: dict[str, Any] | None, **options: Any) -> 
 
 def _certify(data: Regression, result: Fit, timeout: float | None) -> Certificate:
     from symcurv.certificates import certify
+    from symcurv.certificates.certificate import MANY_ROWS
     from symcurv.reports.terminal import progress
 
     problem = data.problem
     if timeout is None:
         timeout = round(_BASE_SECONDS + _SECONDS_PER_TERM * problem.rows * len(problem.parameters) ** 2)
     with progress(f"Certifying on {problem.rows:,} rows (--no-certify skips this)"):
-        digits = _FLOAT_DIGITS if problem.rows > _MANY_ROWS else 30
+        digits = _FLOAT_DIGITS if problem.rows > MANY_ROWS else 30
         return certify(problem, result.theta, digits, timeout=timeout)

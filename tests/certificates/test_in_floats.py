@@ -12,8 +12,9 @@ import sympy
 from flint import arb
 
 import symcurv as sc
+from symcurv import limits
 from symcurv.arithmetic import Balls
-from symcurv.certificates.verify import floats_first, infimum, interval_matrices
+from symcurv.certificates.verify import floats_first, gap, interval_matrices
 from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
 from symcurv.certificates.verify.neighbourhood import SCALE_ORDER, VerdictNeighbourhood
 from symcurv.intervals import Interval
@@ -26,18 +27,18 @@ BALLS = Balls(256)
 @pytest.fixture
 def in_arb(monkeypatch):
     """Counts the passes that Arb makes over many rows."""
-    counts = Counter()
-    monkeypatch.setattr(infimum, "SHARP_ENTRIES", 0)
+    passes = Counter()
+    monkeypatch.setattr(gap, "SHARP_ENTRIES", 0)
     for name in ("loss", "loss_and_gradient", "derivatives", "series"):
         original = getattr(SummedLoss, name)
 
         def counted(self, *arguments, name=name, method=original):
             if isinstance(self.arithmetic, Balls) and len(next(iter(self.blocks())).y) > 50:
-                counts[name] += 1
+                passes[name] += 1
             return method(self, *arguments)
 
         monkeypatch.setattr(SummedLoss, name, counted)
-    return counts
+    return passes
 
 
 @pytest.fixture
@@ -74,6 +75,19 @@ def groups(count=30):
     return problem, sc.fit(problem).theta
 
 
+def counts():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 30, 2500)
+    problem = sc.Problem(sc.Model("a*x^b + c"), x, rng.poisson(2 * x**0.5 + 1), loss="poisson")
+    return problem, sc.fit(problem, [2, 0.5, 1]).theta
+
+
+def far_from_the_origin():
+    x = 1e8 + np.arange(5000.0) / 5000
+    problem = sc.Problem(sc.Model("a + b*x"), x, np.cos(np.arange(5000)) + x / 3)
+    return problem, sc.fit(problem).theta
+
+
 def moved(case, by):
     return case[0], case[1] * (1 + by)
 
@@ -87,6 +101,7 @@ CASES = {
     "groups": (groups, "strict_minimum"),
     "units far apart": (lambda: curve("1e9*a*exp(-k*x/1e12) + c", (3e-9, 1, 7e11)), "strict_minimum"),
     "robust": (lambda: curve(loss="cauchy"), "strict_minimum"),
+    "counts": (counts, "strict_minimum"),
     "inside bounds": (lambda: curve(bounds={"k": (0, 9)}), "strict_minimum"),
     "on a bound": (lambda: curve(bounds={"k": (0, "1/3")}), "strict_minimum"),
     "no noise": (lambda: curve(noise=0), "strict_minimum"),
@@ -105,8 +120,8 @@ def test_arb_agrees_though_it_took_no_hessian(name, in_arb, monkeypatch):
     slow = sc.certify(problem, theta)
     assert slow.verdict == verdict and sc.check(quick.to_json())
     assert quick.reason == slow.reason or name == "no noise"
-    gap = sum((a - b) ** 2 for a, b in zip(quick.exact_point, slow.exact_point, strict=True))
-    assert gap <= (quick.radius + slow.radius) ** 2 < 1e-60
+    apart = sum((a - b) ** 2 for a, b in zip(quick.exact_point, slow.exact_point, strict=True))
+    assert apart <= (quick.radius + slow.radius) ** 2 < 1e-60
 
 
 @pytest.mark.parametrize(
@@ -121,10 +136,30 @@ def test_few_digits_need_no_pass_in_arb(name, in_arb):
     assert math.dist(exact.point, certificate.point) <= certificate.radius + 1e-15
 
 
+def test_the_command_needs_no_pass_in_arb_on_a_large_file(command, tmp_path, in_arb):
+    problem, _ = curve(truth=(3, 0, 0.7), rows=12_000)
+    table, stored = tmp_path / "rows.csv", tmp_path / "proof.json"
+    np.savetxt(
+        table, np.column_stack([problem.x.floats, problem.y.floats]), "%.5f", ",", header="x,y", comments=""
+    )
+    status, out, _ = command("fit", str(table), "y ~ a*exp(-k*x) + c", "--json", "--certificate", str(stored))
+    assert (status, json.loads(out)["verdict"]) == (0, "strict_minimum") and sc.check(
+        stored.read_text("utf-8")
+    )
+    assert not in_arb and float(json.loads(stored.read_text("utf-8"))["radius"]) < 1e-10
+
+
+def test_an_exact_fit_is_still_proved_global():
+    x = np.arange(5000)
+    problem = sc.Problem(sc.Model("a + b*x + c*x^2"), x, 1 + 2 * x + 3 * x**2)
+    certificate = sc.certify(problem, [1 - 3e-11, 2 + 6e-14, 3])
+    assert certificate.is_global and certificate.exact_point == (1, 2, 3)
+
+
 def test_what_float64_cannot_decide_goes_to_arb(in_arb, certified):
-    x = 1e8 + np.arange(5000.0) / 5000
-    problem = sc.Problem(sc.Model("a + b*x"), x, np.cos(np.arange(5000)) + x / 3)
-    assert certified(problem, sc.fit(problem).theta).verdict != "undecided"
+    problem, theta = far_from_the_origin()
+    in_arb.clear()
+    assert certified(problem, theta).verdict != "undecided"
     assert in_arb["derivatives"]
 
 
@@ -133,10 +168,18 @@ def test_a_process_that_breaks_ieee_gets_arb(in_arb, monkeypatch):
     assert sc.certify(*network()).verdict == "strict_minimum" and in_arb["derivatives"]
 
 
-def test_past_the_limit_of_balls_a_singular_hessian_is_refused_at_once():
-    problem = sc.Problem(sc.MLP([1, 400, 1]), [0, 1], [1, 1])
-    certificate = sc.certify(problem, [1] + [0] * 1200)
-    assert certificate.verdict in ("undecided", "minimum") and "time limit" not in certificate.reason
+def test_more_parameters_than_balls_can_take():
+    certificate = sc.certify(*groups(1000), digits=6, timeout=None)
+    assert certificate.verdict == "strict_minimum"
+
+
+def test_past_the_limit_of_balls_what_floats_refuse_is_undecided(monkeypatch, in_arb):
+    monkeypatch.setattr(limits, "SPECTRUM_SIZE", 1)
+    problem, theta = far_from_the_origin()
+    in_arb.clear()  # the fit's diagnosis uses balls too
+    certificate = sc.certify(problem, theta)
+    assert certificate.verdict == "undecided" and "needs a Hessian in balls" in certificate.reason
+    assert not in_arb["derivatives"]
 
 
 @pytest.mark.parametrize(

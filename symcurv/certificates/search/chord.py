@@ -25,7 +25,6 @@ from symcurv.intervals import Interval
 
 ROOM = 2  # times the bound on the step that the box should be wide
 GUARD_PLACES = 20  # the inverse's error carries the rounding of a small parameter into a large one
-LEEWAY = 1000  # times the radius aimed at, which is allowed if it spares a pass
 SLOWEST = 1000  # the least factor by which a step must shrink
 PLACES_PER_PARAMETER = (
     10  # about what a gradient gains. Past this, a few Hessians cost less than many gradients
@@ -84,7 +83,7 @@ def _chord(
     """It stops at a point whose gradient it has taken, which the verifier then need not take again."""
     balls = Balls(effort.bits)
     width, previous = balls.number(effort.radius) / near.size, arb.pos_inf()
-    enough = max(effort.radius, min(effort.widest, LEEWAY * effort.radius))
+    enough = max(effort.radius, effort.widest)
     scales = balancing(inverse)[0] ** -1.0
     while True:
         effort.report("refining the gradient in balls")
@@ -92,10 +91,19 @@ def _chord(
         unit = max(max(abs(gradient)), width.mid())  # the gradient may be far below float64's range
         step = np.array([unit * entry for entry in (inverse @ (gradient / unit).astype(float)).tolist()])
         if (radius := _radius(near, effort, max(abs(step)))) <= enough:
-            return point, radius
+            return point if point == near.theta else _shortest(near, cut, effort, point, step), radius
         length = max(abs(step) / scales)
         require(length < previous / SLOWEST, SINGULAR)
         point, previous = _moved(near, cut, effort, point, step), length
+
+
+def _shortest(near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector, step: Array) -> Vector:
+    """A short decimal is met exactly, so that E can be proved to be at its floor there."""
+    found = Balls(effort.bits).array(_moved(near, cut, effort, point, step))
+    short, rounded_once = (
+        written(near, cut, found, places) for places in (effort.places // 2, effort.places + 3)
+    )
+    return short if short == rounded_once else point
 
 
 def _moved(near: VerdictNeighbourhood, cut: Slice, effort: Effort, point: Vector, step: Array) -> Vector:

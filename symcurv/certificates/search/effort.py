@@ -23,7 +23,7 @@ class Effort:
     patience: int  # Newton steps that need not shrink: in a crevasse they wander before they collapse
     report: Callable[[str], None]
     in_floats: bool = False  # it takes no Hessian in balls
-    widest: sympy.Expr = sympy.S.Zero  # a wider radius that will do, if it spares the gradient in balls too
+    widest: sympy.Expr = sympy.S.Zero  # a wider radius that will do, if it spares a gradient in balls
 
     @property
     def radius(self) -> sympy.Rational:
