@@ -12,6 +12,7 @@ from flint import ctx
 
 import symcurv as sc
 from symcurv import theory
+from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.theory import examples
 
 
@@ -107,3 +108,13 @@ def test_threads_leave_the_precision_and_the_evidence_alone():
         together = list(pool.map(run, requests))
     assert (ctx.prec, mpmath.mp.prec) == before
     assert together == list(map(run, requests))
+
+
+def test_the_neighbourhood_of_a_nearly_idle_relu_stops_short_of_its_kinks():
+    """Its incoming weights have a curvature of 1e-34 and no higher terms, which would allow any step."""
+    rng = np.random.default_rng(0)
+    problem = sc.Problem(
+        sc.MLP([1, 1, 1], "relu"), rng.normal(size=30).round(2), rng.normal(size=30).round(2)
+    )
+    near = VerdictNeighbourhood(problem, tuple(problem.point([0.1, 1e-17, 0.303, 1]).exact))
+    assert [*map(float, near.half_widths[2:])] == pytest.approx([0.303e-4, 1e-4])

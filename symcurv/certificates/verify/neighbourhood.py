@@ -17,6 +17,9 @@ Two cases borrow a scale. A non-zero coordinate with no c_k, such as a weight in
 is 0, takes its reach from a corner of the box, where the unit is awake. And beside a stationary origin
 every term of A may be tiny. There A is the largest term c_j t^j at a step t where a higher one overtakes
 it, along any axis through the origin, provided that the box this gives holds the origin.
+
+Taylor coefficients do not see a kink. So a natural width that would reach one, along its axis, does not
+count.
 """
 
 from collections.abc import Iterator
@@ -30,12 +33,13 @@ from sympy import Expr
 
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Refusal, Vector, require
-from symcurv.certificates.verify.balls import finite, sign
+from symcurv.certificates.verify.balls import around, finite, sign
 from symcurv.certificates.verify.floats_first import suits_floats
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.certificates.verify.width_bounds import ScaleBounds
 from symcurv.intervals.rounding import U
 from symcurv.models import Landscape
+from symcurv.models.switches import has_kinks
 
 RELATIVE, NEAR_ZERO = "1e-4", "1e-6"
 SCALE_BITS = 256  # fixed, so that the neighbourhood does not depend on the evidence
@@ -137,7 +141,7 @@ class VerdictNeighbourhood:
         """extents <= half_widths, by bounds on the widths wherever those decide it."""
         inside: Array = extents <= self._relative_widths
         doubtful = np.flatnonzero(~inside & ~(extents > self.outer_widths))
-        if doubtful.size and self._scales is not None:
+        if doubtful.size and self._scales is not None and not has_kinks(self.problem):
             least = arb(NEAR_ZERO) * np.array(self._scales.below(doubtful, SCALE_ORDER))
             inside[doubtful] = extents[doubtful] <= least
         return inside if inside[doubtful].all() else extents <= self.half_widths
@@ -197,7 +201,13 @@ class VerdictNeighbourhood:
             for i in (i for i in dormant if sign(theta[i])):
                 if (reach := _reach(self._terms(corner, i))).is_finite():
                     widths[i] = _width(reach) if pulls[i].is_zero() else min(widths[i], _width(reach))
-            return np.maximum(np.maximum(widths, self._relative_widths), self._origin_widths(theta))
+            widths = np.maximum(np.maximum(widths, self._relative_widths), self._origin_widths(theta))
+            if has_kinks(self.problem):
+                for i in np.flatnonzero(widths > self._relative_widths):
+                    segment = around(theta, np.where(np.arange(self.size) == i, widths[i], arb(0)))
+                    if not finite(self.problem.evaluator(balls).gradient(segment)):
+                        widths[i] = self._relative_widths[i]
+            return widths
 
     def _origin_widths(self, theta: Array) -> Array:
         """The widths that a stationary origin lends to a theta that lies within them; otherwise zeros."""

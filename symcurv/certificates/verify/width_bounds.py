@@ -1,12 +1,11 @@
-"""Bounds on the half-widths that `neighbourhood` defines, from float64 intervals. They spare a Hessian in
-balls.
+"""Bounds on the half-widths that `neighbourhood` defines, which take no Hessian in balls.
 
 Let c_2 be provably not 0 along a coordinate, and let A be provably positive. Then its natural scale obeys
 
     min over k of (|c_2 / c_k|)^(1/(k-2)) and (A / |c_k|)^(1/k)   <=   s   <=   (A / |c_2|)^(1/2),
 
 since the reach is at least the step at which c_2 is overtaken. The upper bound lapses if the origin may lend
-a scale.
+a scale, and the lower one if E has kinks.
 """
 
 from typing import Any
