@@ -89,6 +89,13 @@ def _evidence(proposition: Proposition) -> dict[str, Any]:
     return fields | ({"symbols": [*map(Symbol, evidence.symbols)]} if isinstance(evidence, Family) else {})
 
 
+def require_storable(problem: Landscape, proposition: Proposition) -> None:
+    """Exact algebra can give evidence that is past the limits on formulas, and that `check` would refuse."""
+    _EvidenceReader(problem.parameters).evidence(
+        json.loads(json.dumps(_evidence(proposition), default=_plain))
+    )
+
+
 def _plain(value: Any) -> object:
     if isinstance(value, Expr) and value.is_number:
         return number_text(value)
@@ -231,7 +238,7 @@ class _EvidenceReader:
         return cut if terms is None else replace(cut, fields=self.migrated(terms, cut))
 
     def migrated(self, terms: Any, cut: Slice) -> tuple[Field, ...]:
-        """Version 1 wrote each fixed or tied column of J as a sum of free ones. Their difference is a symmetry."""
+        """Version 1 wrote each fixed or tied column of J as a sum of free ones, which gives a symmetry."""
         fields = {i: [Entry(i, parse("-1"))] for i in (*cut.fixed, *(tie.follower for tie in cut.ties))}
         for name, term in _list("dependence", terms, lambda *term: term, 0, self.size**2):
             column, free, coefficient = _record(name, term, "column free coefficient")

@@ -10,6 +10,7 @@ import symcurv as sc
 from symcurv.certificates.format import read, write
 
 X, Y = [1, 2, 3, 4], [2.1, 3.9, 6.2, 7.8]
+TURNED = [np.cos(1) + 5 * np.sin(1), 5 * np.cos(1) - np.sin(1)]
 
 
 def factorisation(matrix, width, **options):
@@ -52,6 +53,7 @@ def test_a_factorisation_with_weight_decay(certified):
         ("(b - a^2)^2 - 1", [0, 0], "nonstrict_minimum", 1),
         ("((a - 1e6)^2 + 1e40*b^2 - 3)^2", [1e6 + 1, 2**0.5 * 1e-20], "nonstrict_minimum", 1),
         ("(a^2 + sqrt(2)*b^2 - 2)^2", [1, 2**-0.25], "nonstrict_minimum", 1),
+        ("((a*cos(1) - b*sin(1))*(a*sin(1) + b*cos(1) - 3)^2 - 4)^2", TURNED, "nonstrict_minimum", 1),
         ("(a*2^b - 3)^2", [3 / 2**0.3, 0.3], "nonstrict_minimum", 1),
     ],
 )
@@ -76,6 +78,13 @@ def test_factorisations_in_floats(certified, shape, kept, decay, verdict, dimens
     mixing = random.normal(size=(width, width))
     theta = factors(matrix, kept, decay, np.linalg.qr(mixing)[0] if decay else mixing)
     assert orbit(certified(factorisation(matrix, width, weight_decay=decay), theta)) == (verdict, dimension)
+
+
+def test_evidence_that_could_not_be_read_back_gives_no_verdict(certified, monkeypatch):
+    problem, theta = sc.Objective("(a^2 + b^2/3^60 - 2)^2"), [1, 3.0**30]
+    assert certified(problem, theta).verdict == "nonstrict_minimum"
+    monkeypatch.setattr("symcurv.limits.FORMULA_LENGTH", 20)
+    assert sc.certify(problem, theta).verdict in ("undecided", "minimum")
 
 
 def test_a_symmetry_of_the_sum_that_no_residual_has(certified):

@@ -70,7 +70,7 @@ class AffineSymmetries:
         return [self._field(each) for each in found if each]
 
     def _null_space(self, balls: Balls) -> list[dict[int, Expr | None]]:
-        """Each vector's non-zero coefficients, of which the last is 1. None is for one that is no fraction."""
+        """Each vector's non-zero coefficients, the last being 1. None is for one that is no fraction."""
         if balls not in self._null_spaces:
             is_settled = [] in self._null_spaces.values()
             self._null_spaces[balls] = [] if is_settled else self._eliminated(balls)
@@ -122,16 +122,8 @@ class AffineSymmetries:
         if not finite(enclosures) or len(order := independent_rows(enclosures)) < len(support) - 1:
             return {}
         with EXACT.working():
-            system, simplified = (
-                self._equations(EXACT, points[order]),
-                np.vectorize(normal_form, otypes=[object]),
-            )
-            system = system[:, support]
-            for k in range(len(system)):
-                pivot = simplified(system[k] / system[k, k])
-                system = simplified(system - np.outer(system[:, k], pivot))
-                system[k] = pivot
-        return dict(zip(support, [*-system[:, -1], sympy.S.One], strict=True))
+            solution = _last_column(self._equations(EXACT, points[order])[:, support])
+        return dict(zip(support, [*-solution, sympy.S.One], strict=True))
 
     def _field(self, coefficients: Mapping[int, Expr]) -> Field:
         factors = [*map(sympy.Symbol, self.problem.parameters), 1]
@@ -140,6 +132,22 @@ class AffineSymmetries:
             for i, j in self.basis[k]:
                 components[i] = components.get(i, sympy.S.Zero) + coefficient * factors[j]
         return tuple(Entry(i, read_formula(components[i])) for i in sorted(components))
+
+
+def _last_column(system: Array) -> Array:
+    """Of the reduced echelon form of exact equations, whose pivots are on the diagonal.
+
+    Sines and cosines stand as unknowns meanwhile: modulo sin² + cos² = 1, common factors would not cancel.
+    """
+    unknowns = {wave: sympy.Dummy() for entry in system.flat for wave in entry.atoms(sympy.sin, sympy.cos)}
+    system = np.vectorize(lambda entry: entry.xreplace(unknowns), otypes=[object])(system)
+    simplified = np.vectorize(normal_form, otypes=[object])
+    for k in range(len(system)):
+        pivot = simplified(system[k] / system[k, k])
+        system = simplified(system - np.outer(system[:, k], pivot))
+        system[k] = pivot
+    waves = {unknown: wave for wave, unknown in unknowns.items()}
+    return np.array([entry.xreplace(waves) for entry in system[:, -1]], object)
 
 
 def _largest(matrix: Array, axis: int) -> Array:

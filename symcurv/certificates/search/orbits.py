@@ -99,7 +99,7 @@ def natural_spread(near: VerdictNeighbourhood) -> Array:
 
 
 def _slices(search: AffineSymmetries, fields: list[Field], balls: Balls) -> Iterator[Slice]:
-    """Each takes the simplest fields that are independent at theta, and fixes the parameter each moves most."""
+    """Each takes the simplest fields that are independent at theta, and fixes what they move most."""
     if not fields:
         return
     theta, spread = search.centre, search.spread

@@ -25,6 +25,7 @@ from symcurv.certificates.evidence import (
     most_bits,
     require,
 )
+from symcurv.certificates.format import require_storable
 from symcurv.certificates.search import slices
 from symcurv.certificates.search.degenerate import DegeneratePoint
 from symcurv.certificates.search.effort import LEFT, Effort
@@ -133,6 +134,7 @@ class EvidenceSearch:
         """Once a global minimum is known, only its strictness is sought."""
         if self.at_floor:
             proposition = replace(proposition, point=self.at_floor[0].point)
+        require_storable(self.near.problem, proposition)
         return proposition, verify(self.near, proposition)
 
     def _resolved(self, effort: Effort) -> bool:
@@ -249,6 +251,6 @@ class EvidenceSearch:
             for evidence in singular.evidence(is_minimum):
                 yield Proposition(point, ZERO, effort.bits, evidence)
             raise Refusal(
-                f"the Hessian has {len(singular.fixed)} zero eigenvalue(s), and neither curves nor the reduced "
-                "quartic decide the point; if it lies on a family of stationary points, pass that as `family`"
+                f"the Hessian has {len(singular.fixed)} zero eigenvalue(s), and no higher terms decide the "
+                "point; if it lies on a family of stationary points, pass that as `family`"
             )

@@ -67,7 +67,7 @@ def verify_valley(
         require(vanishes(across, balls), "the curve cannot be proved to follow the valley's floor")
     return Conclusion(
         Verdict.extremum(bend, strict=True),
-        f"A degenerate strict {kind_of(problem, bend, 'wok-bottom')}: the Hessian is definite across a valley, "
-        f"along which E changes by {leading.str(3, radius=False)} t^{curve.order}. "
+        f"A degenerate strict {kind_of(problem, bend, 'wok-bottom')}: the Hessian is definite across a "
+        f"valley, along which E changes by {leading.str(3, radius=False)} t^{curve.order}. "
         "Newton's method converges only slowly here.",
     )
