@@ -91,6 +91,7 @@ def certify(
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function of the stage's name, or None")
     require_supported(problem)
+    problem.require_values()
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)
     near = VerdictNeighbourhood(problem, _read_theta(problem, theta))
     given = None if family is None else _read_family(family, near.size)

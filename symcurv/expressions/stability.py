@@ -1,7 +1,7 @@
 """Rewriting a formula so that its derivatives stay finite wherever the true ones are.
 
 Sigmoids. 1/(1 + exp(u)) and its relatives become logistic and softplus, whose derivatives do not overflow.
-1 ± erf(u) becomes one call, which keeps the digits of its tail.
+1 ± erf(u) becomes one call, which keeps the digits of its tail, and so does log(u + sqrt(1 + u²)).
 
 Powers of zero. Where a row of data makes the base of base^e vanish for all parameters (x^b, or
 (1 - exp(-k x))^b, at x = 0), the power is 0 for all e > 0 and so are its derivatives; the chain rule gives
@@ -22,7 +22,7 @@ Lost domain. Each of the formula's guards is added as defined(guard): 0 where th
 whatever these rewritings let SymPy cancel, as the pole in log(1 + exp(1/a)) - softplus(1/a).
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 import sympy
@@ -30,8 +30,9 @@ from sympy import Expr
 
 from symcurv.expressions.building import Formula, lost_from, restrictions
 from symcurv.expressions.constants import require_divisor
+from symcurv.expressions.functions import is_costly_power
 from symcurv.expressions.kinks import kinked, kinks_in
-from symcurv.expressions.table import FUNCTIONS
+from symcurv.expressions.table import SPELLED
 from symcurv.expressions.trees import Call, call, children, is_call, nodes, symbol_finder, with_children
 
 
@@ -82,6 +83,8 @@ def _with_sigmoids(node: Expr) -> Expr:
         return call("exp", node.operands[1] * call("softplus", u))
     if is_call(node, "log") and (u := _softplus_argument(node.operands[0])) is not None:
         return call("softplus", u)
+    if is_call(node, "log") and (u := _arsinh_argument(node.operands[0])) is not None:
+        return call("arsinh", u)
     if node.is_Add and len(node.args) == 2:
         constant, (weight, erf) = node.args[0], node.args[1].as_coeff_Mul()
         if is_call(erf, "erf") and constant in (weight, -weight):
@@ -100,26 +103,42 @@ def _softplus_argument(node: Expr) -> Expr | None:
     return None
 
 
+def _arsinh_argument(node: Expr) -> Expr | None:
+    """u, if the node is u + sqrt(1 + u²)."""
+    roots = (term for term in node.args if is_call(term, "power") and term.operands[1] == sympy.S.Half)
+    return next(
+        (node - root for root in roots if node.is_Add and root.operands[0] == 1 + (node - root) ** 2), None
+    )
+
+
 def _vanishes(base: Expr, parts: Collection[Expr]) -> bool:
     """Whether the base is 0 where all the parts are, wherever it is defined."""
+    return bool(specialiser(dict.fromkeys(parts, sympy.S.Zero))(base) == 0)
+
+
+def specialiser(values: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
+    """A function from a tree to its value, wherever it is defined, when some subtrees have these values."""
 
     @cache
-    def at_zero(node: Expr) -> Expr:
-        if node in parts:
-            return sympy.S.Zero
-        value = with_children(node, [at_zero(child) for child in children(node)])
-        if not isinstance(value, Call):
+    def specialised(node: Expr) -> Expr:
+        if node in values:
+            return values[node]
+        operands = [specialised(child) for child in children(node)]
+        if sympy.zoo in operands or sympy.nan in operands:
+            return sympy.nan
+        if node.is_Pow and is_costly_power(*operands):
+            return call("power", *operands)
+        if not isinstance(value := with_children(node, operands), Call):
             return value
-        first = value.operands[0]
         if value.name == "maximum":
-            return kinked("max", value.operands)
-        if value.name in FUNCTIONS and first in (0, 1):
-            known = FUNCTIONS[value.name].exact(first)
+            return kinked("max", operands)
+        if value.name in SPELLED and operands[-1] in (0, 1) and all(u.is_Rational for u in operands):
+            known = SPELLED[value.name].exact(*operands)
             return known if known.is_Rational else value
-        if value.name in ("is_zero", "zero_power") and first.is_Rational:
-            return sympy.Integer(int((first == 0) == (value.name == "is_zero")))
-        if value.name in ("power", "row_power") and (first == 1 or value.operands[-1] == 0):
+        if value.name in ("is_zero", "zero_power") and operands[0].is_Rational:
+            return sympy.Integer(int((operands[0] == 0) == (value.name == "is_zero")))
+        if value.name in ("power", "row_power") and (operands[0] == 1 or operands[-1] == 0):
             return sympy.S.One
         return value
 
-    return bool(at_zero(base) == 0)
+    return specialised

@@ -397,6 +397,15 @@ _UNSPELLED = [
         interval=elementary.logistic_slope,
     ),
     Function(
+        "arsinh",
+        differential=lambda u, du: du / call("power", 1 + u**2, sympy.S.Half),
+        exact=lambda u: safe_log(u + safe_power(1 + u**2, sympy.S.Half)),
+        float64=np.asinh,
+        precise=mpmath.asinh,
+        ball=arb.asinh,
+        interval=elementary.arsinh,
+    ),
+    Function(
         "is_zero",
         domain=either(where(Condition(ZERO)), where(Condition(NONZERO))),  # a ball must show which
         differential=_flat,
@@ -405,6 +414,17 @@ _UNSPELLED = [
         precise=lambda g: mpmath.mpf(g == 0),
         ball=lambda g: arb(int(g.is_zero())),
         interval=elementary.is_zero,
+    ),
+    Function(
+        "is_positive",
+        domain=where(Condition(NONZERO)),
+        differential=_flat,
+        exact=kinks.exact_step,
+        float64=lambda u: 1.0 * (u > 0),
+        quick=lambda u: np.maximum(np.sign(u), 0.0) / abs(np.sign(u)),
+        precise=lambda u: mpmath.mpf(u > 0),
+        ball=lambda u: arb(int(u > 0)),
+        interval=elementary.is_positive,
     ),
     Function(
         "zero_power",

@@ -5,6 +5,7 @@ A monotone function takes its range from the ends, so it is tight however wide t
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -100,6 +101,15 @@ def tanh(u: Interval) -> Interval:
     return _within(_between(kernels.tanh, u.lo, u.hi), -1, 1)
 
 
+@silently
+def arsinh(u: Interval) -> Interval:
+    ends = np.array((u.lo, u.hi))
+    sizes = Interval(np.minimum(abs(ends), LARGEST), abs(ends))
+    values = log(sizes + sqrt(1 + sizes.square()))
+    signed: Any = np.where(ends < 0, -values, values)
+    return Interval(signed.lo[0], signed.hi[1])
+
+
 def erf(u: Interval) -> Interval:
     return _within(_between(kernels.erf, u.lo, u.hi), -1, 1)
 
@@ -161,6 +171,10 @@ def step(u: Interval, gap: Interval) -> Interval:
 
 def is_zero(g: Interval) -> Interval:
     return _cases(g == 0, ~(g != 0), g)
+
+
+def is_positive(u: Interval) -> Interval:
+    return _cases(u > 0, ~(u < 0), u)
 
 
 def zero_power(g: Interval, exponent: Interval) -> Interval:

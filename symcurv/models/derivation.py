@@ -1,6 +1,6 @@
 """Formulas' first and second derivatives, derived once and compiled for any arithmetic."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -14,9 +14,11 @@ from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.rescue import rescue
 from symcurv.arithmetic.series import Series, expand
 from symcurv.expressions import Formula
+from symcurv.expressions.building import restrictions
 from symcurv.expressions.derivatives import ZERO, differentiator
 from symcurv.expressions.stability import stabilised
-from symcurv.expressions.trees import children, symbol_finder, with_children
+from symcurv.expressions.trees import children, nodes, symbol_finder, with_children
+from symcurv.models.singular_rows import NO_VALUE, Limits, Pattern, SingularRows, overwrite
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Staged:
 
     features: Program  # of the inputs
     outputs: Program  # of the parameters and the features
+    trees: Sequence[Expr]
+    otherwise: Expr  # stands for a tree that has no limit on a singular row
 
     def table(
         self, arithmetic: Arithmetic, parameters: Sequence[Any], features: Sequence[Any], shape: Any
@@ -49,6 +53,9 @@ class Derivation:
         self.symbols = symbol_finder()
         self._position = {symbol: a for a, symbol in enumerate(self.parameters)}
         self._staged: dict[int, Staged] = {}
+        self.limits = Limits(self.trees, self.inputs)
+        self.at_limit: Callable[[Staged, Pattern], Staged] = cache(self._at_limit)
+        self._origins: dict[Expr, tuple[Expr, sympy.Symbol] | None] = dict.fromkeys(self.trees)
 
     def _differentiated(self, trees: dict[tuple[int, ...], Expr]) -> dict[tuple[int, ...], Expr]:
         found = {
@@ -57,7 +64,25 @@ class Derivation:
             for a in sorted(self._position[s] for s in self.symbols(tree) if s in self._position)
             if len(key) == 1 or a >= key[1]
         }
+        for (*key, a), tree in found.items():
+            self._origins.setdefault(tree, (trees[*key], self.parameters[a]))
         return {key: tree for key, tree in found.items() if tree is not ZERO}
+
+    def limit(self, tree: Expr, pattern: Pattern, otherwise: Expr = NO_VALUE) -> Expr:
+        """What stands for a tree on singular rows. For a derivative, it is the limit's derivative."""
+        if origin := self._origins.get(tree):
+            return self.derivative(self.limit(origin[0], pattern, otherwise), origin[1])
+        found = self.limits.at(tree, pattern)
+        return otherwise if found is None else found
+
+    def _at_limit(self, staged: Staged, pattern: Pattern) -> Staged:
+        return self.stage([self.limit(tree, pattern, staged.otherwise) for tree in staged.trees])
+
+    @cached_property
+    def restricts_inputs(self) -> bool:
+        """Whether some data could leave a formula undefined."""
+        fragile = (part for node in nodes(*self.trees) for part in restrictions(node))
+        return any(not self.symbols(part).isdisjoint(self.inputs) for part in fragile)
 
     @cached_property
     def first(self) -> dict[tuple[int, ...], Expr]:
@@ -100,7 +125,7 @@ class Derivation:
             self._staged[order] = self.stage([*self.trees, *first, *second])
         return self._staged[order]
 
-    def stage(self, trees: Sequence[Expr]) -> Staged:
+    def stage(self, trees: Sequence[Expr], otherwise: Expr = NO_VALUE) -> Staged:
         features: dict[Expr, sympy.Symbol] = {}
         inputs = frozenset(self.inputs)
 
@@ -122,24 +147,36 @@ class Derivation:
         return Staged(
             Program(self.inputs, list(features)),
             Program([*self.parameters, *features.values()], outputs, scalars=len(self.parameters)),
+            trees,
+            otherwise,
         )
 
-    def series(self, arithmetic: Arithmetic, curve: Series, inputs: Sequence[Array], order: int) -> Array:
+    def series(
+        self,
+        arithmetic: Arithmetic,
+        curve: Series,
+        inputs: Sequence[Array],
+        order: int,
+        singular: Sequence[SingularRows] = (),
+    ) -> Array:
         """Taylor coefficients (order + 1, formulas, ..., rows). Each of `curve` has parameters first."""
         count = len(self.parameters)
 
-        def table(arithmetic: Arithmetic, arguments: list[Any]) -> Array:
+        def table(arithmetic: Arithmetic, arguments: list[Any], trees: Sequence[Expr] = self.trees) -> Array:
             moving = arguments[: count * len(curve)]
             values = {symbol: moving[a::count] for a, symbol in enumerate(self.parameters)}
             values |= {symbol: [x] for symbol, x in zip(self.inputs, arguments[len(moving) :], strict=True)}
             zero = arithmetic.full((), 0)
-            found = expand(arithmetic, self.trees, values, order)
+            found = expand(arithmetic, trees, values, order)
             terms = [series[k] if k < len(series) else zero for k in range(order + 1) for series in found]
             return arithmetic.stack(terms, np.broadcast_shapes((1,), *{np.shape(a) for a in arguments}))
 
-        arguments = [*(parameter for term in curve for parameter in term), *inputs]
-        result = table(arithmetic, arguments)
-        rescue(result, arguments, table)
+        parameters = [parameter for term in curve for parameter in term]
+        result = table(arithmetic, [*parameters, *inputs])
+        for pattern, rows, own in singular:
+            limits = [self.limit(tree, pattern) for tree in self.trees]
+            overwrite(result, rows, table(arithmetic, [*parameters, *own], limits))
+        rescue(result, [*parameters, *inputs], table)
         return result.reshape(order + 1, len(self.trees), *result.shape[1:])
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from symcurv.arithmetic import Arithmetic, Array
+from symcurv.arithmetic import Arithmetic, Array, Numbers
 from symcurv.arithmetic.rescue import overflowed, rescue
 from symcurv.arithmetic.series import Series
 from symcurv.models.derivation import Derivation, Staged
 from symcurv.models.maps import Expansion, RowMap, behind_batch, by_output, by_parameter, row_by_row, to_front
+from symcurv.models.singular_rows import overwrite, regular
 
 
 class FormulaRows(RowMap):
@@ -18,19 +19,32 @@ class FormulaRows(RowMap):
         self.derivation = derivation
         self.arithmetic = arithmetic
         self._rows = x.shape[-2]
-        self._inputs = list(np.ascontiguousarray(to_front(x), like=x))
+        inputs = list(np.ascontiguousarray(to_front(x), like=x))
+        self._singular = derivation.limits.rows(arithmetic, inputs)
+        self._inputs = regular(self._singular, inputs).inputs if self._singular else inputs
         self._features: dict[Staged, tuple[Sequence[Any], Array | None]] = {}
 
+    def settle(self, x: Numbers) -> None:
+        self._singular = self.derivation.limits.rows(self.arithmetic, self._inputs, x)
+
     def table(self, staged: Staged, theta: Array) -> Array:
-        """The staged expressions on every row: (expressions, ..., rows)."""
-        if staged not in self._features:
-            features = self.arithmetic.kernel(staged.features)(*self._inputs)
-            self._features[staged] = features, overflowed(features) if staged.outputs.can_shrink else None
-        features, doubtful = self._features[staged]
+        """The staged expressions on every row, or their limits: (expressions, ..., rows)."""
+        features, doubtful = self._features_of(staged, self._inputs)
         parameters, batch = self._arguments(theta)
         table = staged.table(self.arithmetic, parameters, features, (*batch, self._rows))
+        for pattern, rows, inputs in self._singular:
+            limit = self.derivation.at_limit(staged, pattern)
+            features = self._features_of(limit, inputs)[0]
+            shape = (*batch, self._rows if features or np.shape(parameters[0])[-1:] > (1,) else 1)
+            overwrite(table, rows, limit.table(self.arithmetic, parameters, features, shape))
         rescue(table, parameters + self._inputs, staged.at, doubtful)
         return table
+
+    def _features_of(self, staged: Staged, inputs: list[Array]) -> tuple[Sequence[Any], Array | None]:
+        if staged not in self._features:
+            features = self.arithmetic.kernel(staged.features)(*inputs)
+            self._features[staged] = features, overflowed(features) if staged.outputs.can_shrink else None
+        return self._features[staged]
 
     def _arguments(self, theta: Array) -> tuple[list[Any], tuple[int, ...]]:
         """The parameters, each shaped to broadcast against the rows; and the batch's shape."""
@@ -48,8 +62,12 @@ class FormulaRows(RowMap):
 
     def series_table(self, curve: Series, order: int) -> Array:
         """(order + 1, formulas, ..., rows)."""
-        table = self.derivation.series(self.arithmetic, [*map(by_parameter, curve)], self._inputs, order)
+        table = self.series_by_parameter([*map(by_parameter, curve)], order)
         return table if self._inputs else table.repeat(self._rows, axis=-1)
+
+    def series_by_parameter(self, curve: Series, order: int) -> Array:
+        """The same, where each of `curve` has parameters first, and broadcasts against the rows."""
+        return self.derivation.series(self.arithmetic, curve, self._inputs, order, self._singular)
 
 
 class _FormulaExpansion(Expansion):
@@ -72,6 +90,9 @@ class SystemRows(RowMap):
         self.derivation = derivation
         self.arithmetic = arithmetic
         self._rows = FormulaRows(derivation, arithmetic, arithmetic.full((1, 0), 0) if x is None else x)
+
+    def settle(self, x: Numbers) -> None:
+        self._rows.settle(x)
 
     def _table(self, theta: Array, order: int) -> Array:
         return behind_batch(self._rows.table(self.derivation.staged(order), theta))

@@ -150,9 +150,6 @@ class GroupedModel(Model):
             [at[codes[self.columns[s]] if s in self.columns else shared] for s, at in self.places.items()]
         )
 
-    def notes(self, x: Numbers) -> list[str]:
-        return self.template.notes(x.rearranged(lambda array: self.split(array)[0]))
-
     def bind(self, arithmetic: Arithmetic, x: Array) -> "GroupedRows":
         return GroupedRows(self, arithmetic, x)
 
@@ -184,6 +181,9 @@ class GroupedRows(RowMap):
         self._fixed = arithmetic.array(np.array([*model.fixed.values()], object)) if model.fixed else None
         self.size = len(model.parameters) + len(model.fixed)
 
+    def settle(self, x: Numbers) -> None:
+        self.template.settle(x)
+
     def own(self, theta: Array, is_direction: bool = False) -> Array:
         """Each row's parameters, (..., parameters, rows). Along a direction, fixed ones do not move."""
         if self._fixed is not None:
@@ -201,7 +201,7 @@ class GroupedRows(RowMap):
 
     def series(self, curve: Series, order: int) -> Series:
         terms = [np.moveaxis(self.own(term, k > 0), -2, 0) for k, term in enumerate(curve)]
-        return list(self.derivation.series(self.arithmetic, terms, [*self._inputs.T], order)[:, 0])
+        return list(self.template.series_by_parameter(terms, order)[:, 0])
 
 
 def added_up(arithmetic: Arithmetic, terms: Array, places: Array, size: int) -> Array:

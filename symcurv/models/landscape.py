@@ -130,6 +130,9 @@ class Landscape(CheckedDerivatives):
         found: tuple[Array, Array, Array] = FLOAT64.run(self._evaluator.derivatives, floats)
         return found
 
+    def require_values(self) -> None:
+        """Refuses rows of data on which no parameters give E a value."""
+
     def point(self, theta: object, role: str = "theta") -> Numbers:
         return read_point(self.for_each_level(theta), self.parameters, role)
 

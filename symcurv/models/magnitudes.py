@@ -39,7 +39,7 @@ class Dimensions:
                     row[int(unknown.name)] = float(coefficient)
         unknown, self._known = np.hsplit(matrix, [len(self._parameters)])
         self._inverse, self._inverse_without_y = np.linalg.pinv(unknown), np.linalg.pinv(unknown[:-1])
-        self._leaves = derivation.stage(list(self._columns)[len(self._parameters) :])
+        self._leaves = derivation.stage(list(self._columns)[len(self._parameters) :], sympy.S.Zero)
         self._centres = derivation.stage(list(self._offsets.values()))
 
     def _measure(self, node: Expr) -> Expr:
@@ -77,7 +77,9 @@ class Dimensions:
             self._equations.append(sizes[-1])
         terms = [t for t in sympy.Add.make_args(node.operands[0]) if not is_call(t, "is_zero")]
         if (
-            node.name in ("log", "lambertw", "power", "row_power") and len(terms) == 1 and terms[0].is_Mul
+            node.name in ("log", "arsinh", "lambertw", "power", "row_power")
+            and len(terms) == 1
+            and terms[0].is_Mul
         ):  # as x/c
             self._equations.append(sizes[0])
         return sympy.S.Zero

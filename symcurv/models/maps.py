@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from symcurv.arithmetic import Arithmetic, Array
+from symcurv.arithmetic import Arithmetic, Array, Numbers
 from symcurv.arithmetic.base import symmetric_part
 from symcurv.arithmetic.series import Series
 
@@ -96,6 +96,9 @@ class Expansion(ABC):
 
 class RowMap(ABC):
     """A model on some rows of data, in one arithmetic."""
+
+    def settle(self, x: Numbers) -> None:  # noqa: B027
+        """Lets the exact inputs decide what their enclosures cannot, such as whether x - 0.1 is 0."""
 
     @abstractmethod
     def values(self, theta: Array) -> Array: ...

@@ -102,8 +102,9 @@ class Model:
     def derivation(self) -> Derivation:
         return derive(self.formulas, self.parameters, self.inputs)
 
-    def notes(self, x: Numbers) -> list[str]:
-        """What its user should know of how it is read, on these inputs."""
+    @property
+    def slips(self) -> list[str]:
+        """Notes on parameters that may have been meant otherwise, unless the user has listed them."""
         return slips(self.formulas, self.parameters, self.inputs) if self._may_hold_slips else []
 
     def __call__(self, x: object, theta: object) -> Array:

@@ -1,8 +1,9 @@
 """What is minimised: a loss summed over data, or any smooth scalar."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
@@ -23,6 +24,7 @@ from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
 from symcurv.models.names import read_parameters
 from symcurv.models.networks import Network, TiedNetwork
+from symcurv.models.row_checks import notes, refusal
 
 BLOCK_SIZE = 2**16  # numbers in the temporaries of one block of rows
 KEPT_BLOCKS = 8  # up to so many are bound once. More are bound for each pass, so that memory stays flat.
@@ -122,7 +124,15 @@ class Problem(Landscape):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """On how the formula was read, and by `from_formula` the data."""
-        return tuple(self.model.notes(self.x))
+        return tuple(notes(self.model, self.x))
+
+    def require_values(self) -> None:
+        if self._refusal:
+            raise InputError(self._refusal)
+
+    @cached_property
+    def _refusal(self) -> str | None:
+        return refusal(self.model, self.x)
 
     @property
     def skipped(self) -> int:
@@ -245,12 +255,12 @@ class Problem(Landscape):
 
         def blocks() -> Iterator[RowBlock]:
             for start in range(0, self.rows, size):
-                x, y, sigma = (
-                    _rows(column, start, size, arithmetic) for column in (self.x, self.y, self.sigma)
-                )
-                yield RowBlock(
-                    self.model.bind(arithmetic, x), y.ravel(), None if sigma is None else 1 / sigma.ravel()
-                )
+                rows = itemgetter(slice(start, start + size))
+                x, y, sigma = (_rows(column, rows, arithmetic) for column in (self.x, self.y, self.sigma))
+                model = self.model.bind(arithmetic, x)
+                if arithmetic is not FLOAT64:
+                    model.settle(self.x.rearranged(rows))
+                yield RowBlock(model, y.ravel(), None if sigma is None else 1 / sigma.ravel())
 
         decay = self._decay_in(arithmetic) if self.has_decay else None
         source = list(blocks()).__iter__ if count <= KEPT_BLOCKS else blocks
@@ -284,12 +294,12 @@ class Problem(Landscape):
         return f"<Problem: {self.model!r} on {self.rows:,} rows{skipped}>"
 
 
-def _rows(column: Numbers | None, start: int, count: int, arithmetic: Arithmetic) -> Any:
+def _rows(column: Numbers | None, rows: Callable[[Array], Array], arithmetic: Arithmetic) -> Any:
     if column is None:
         return None
     if arithmetic is FLOAT64:
-        return column.floats[start : start + count]
-    return arithmetic.array(column.rearranged(lambda array: array[start : start + count]))
+        return rows(column.floats)
+    return arithmetic.array(column.rearranged(rows))
 
 
 class Objective(Landscape):

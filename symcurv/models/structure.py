@@ -16,7 +16,7 @@ from symcurv.models.model import Model
 from symcurv.models.networks import Network, TiedNetwork
 
 SAMPLE_ROWS = 2_000  # enough to estimate a typical size
-_HAVE_NO_SCALE = ("log", "lambertw", "is_zero", "zero_power", "defined", "maximum")
+_HAVE_NO_SCALE = ("log", "arsinh", "lambertw", "is_zero", "zero_power", "defined", "maximum")
 
 
 def sample(rows: Array) -> Array:
@@ -170,4 +170,4 @@ def _argument_slopes(derivation: Derivation) -> tuple[list[int], Staged]:
         for a, symbol in enumerate(derivation.parameters)
         if symbol in derivation.symbols(u)
     ]
-    return [a for a, _ in pairs], derivation.stage([slope for _, slope in pairs])
+    return [a for a, _ in pairs], derivation.stage([slope for _, slope in pairs], sympy.S.Zero)

@@ -144,7 +144,11 @@ class Terms:
         for like in self._alike([(sympy.Tuple(*trees), own) for own, trees in columns.items()]):
             trees, derivative = columns[like[0]], self.derivation.derivative
             slopes = [derivative(tree, symbol) for symbol in self._symbols(like[0]) for tree in trees]
-            shape = Shape(like[0], len(trees), *map(self.derivation.stage, (trees, trees + slopes)))
+            shape = Shape(
+                like[0],
+                len(trees),
+                *(self.derivation.stage(each, sympy.S.Zero) for each in (trees, trees + slopes)),
+            )
             terms += [Summand(shape, own, tuple(phases[tuple(sorted(own))])) for own in like]
         return terms
 

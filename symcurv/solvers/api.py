@@ -53,6 +53,7 @@ def fit(
         method, order, restarts, seed, max_sweeps, taylor_steps, gradient_tolerance, path, spectrum_every
     )
     kind = method_for(problem, options)
+    problem.require_values()
     theta = read_start(problem, start) if (partial := open_start(problem, start)) is None else partial
     if problem.groups:
         return _fit_with_levels(problem, kind, theta, options)
@@ -88,6 +89,7 @@ def multistart(
     """
     checked = read_options(options)
     kind, workers = method_for(problem, checked), Workers(jobs, progress)
+    problem.require_values()
     points = read_starts(problem, starts)
     if problem.groups and checked.restarts:
         raise InputError("a model with levels is searched by `fit`; give multistart no restarts")

@@ -69,6 +69,11 @@ def test_what_has_no_one_meaning_is_refused(text, cause):
         sc.Model(text)
 
 
+def test_asinh_keeps_its_digits_far_below_0_and_near_it():
+    x = np.array([-1e300, -1e9, -1e-20, 1e-20, 1e9])
+    assert sc.Model("asinh(a*x - b)")(x, [1, 0]) == pytest.approx(np.arcsinh(x), rel=1e-15, abs=0)
+
+
 def test_a_name_is_a_function_only_where_it_is_called():
     model = sc.Model("gamma*gamma(x) + voigt + ln*tan")
     assert model.parameters == ("gamma", "ln", "tan", "voigt") and model([4], [2, 3, 5, 7]) == 34

@@ -179,7 +179,7 @@ def test_an_inner_pole_has_no_value_in_any_arithmetic(formula):
 
 
 def test_an_inner_pole_spoils_only_its_own_row_and_its_own_start():
-    assert sc.Model("1/(1 + a/x)")([0, 1], [1]) == pytest.approx([math.nan, 0.5], nan_ok=True)
+    assert sc.Model("1/(1 + 1/(a*x - 1))")([1, 2], [1]) == pytest.approx([math.nan, 0.5], nan_ok=True)
     with FLOAT64.working():
         losses = sc.Objective("1/(1 + 1/a)").evaluator(FLOAT64).loss(np.array([[0.0], [1.0]]))
     assert losses == pytest.approx([math.nan, 0.5], nan_ok=True)

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from symcurv.arithmetic import Numbers
 from symcurv.models import Problem
+from symcurv.models.row_checks import doubtful_rows, refusal
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.inference.errors import standard_errors
 from symcurv.solvers.kinks.settling import solve
@@ -66,6 +68,9 @@ def _is_sound(example: Problem, data: Padded, starts: Floats) -> Any:
         is_sound &= ((data.sigma > 0) & (data.sigma < np.inf)).all(axis=(1, 2))
     if (bounds := example.bounds) is not None:
         is_sound &= ~((starts < bounds.lower) | (starts > bounds.upper)).any(axis=1)
+    if data.x.ndim > 2:  # inputs that all share have been checked
+        for i in np.flatnonzero(is_sound & doubtful_rows(example.model, data.x).any(axis=1)):
+            is_sound[i] = not refusal(example.model, Numbers(data.x[i]))
     return is_sound
 
 

@@ -16,6 +16,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.models import Problem
 from symcurv.models.losses import Multinomial
 from symcurv.models.names import labels_of
+from symcurv.models.row_checks import refusal
 from symcurv.solvers.many.arguments import PerSetArgument, depth, is_column, is_plain, length
 from symcurv.solvers.many.data_sets import Padded
 from symcurv.solvers.stops import Floats
@@ -40,7 +41,9 @@ class Collection:
         is_table = isinstance(x, Mapping) or not set(inputs).isdisjoint(map(str, labels_of(x) or ()))
         is_single = len(inputs) == 1 and not (is_column(x) and self._lengths.max() > 1)
         if is_table or depth(x) <= (1 if is_single else 2):
-            return self._shared(self._model.read_inputs(x), "x")
+            if cause := refusal(self._model, numbers := self._model.read_inputs(x)):
+                raise InputError(cause)
+            return self._shared(numbers, "x")
         return PerSetArgument.for_each(x, "x", self.count)
 
     def _read_sigma(self, sigma: Any) -> PerSetArgument:
