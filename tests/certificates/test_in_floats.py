@@ -15,6 +15,7 @@ import symcurv as sc
 from symcurv import limits
 from symcurv.arithmetic import Balls
 from symcurv.certificates.verify import floats_first, gap, interval_matrices
+from symcurv.certificates.verify.balls import plainly_definite
 from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
 from symcurv.certificates.verify.neighbourhood import SCALE_ORDER, VerdictNeighbourhood
 from symcurv.intervals import Interval
@@ -230,6 +231,16 @@ def test_definiteness_is_never_claimed_of_a_matrix_that_lacks_it():
         assert not answer or all((answer * worst)[:k, :k].det() > 0 for k in range(1, size + 1))
         assert answer or lowest < max(1e-12, 1e-7 * blur.any())
     assert min(found.values()) > 20
+
+
+@pytest.mark.parametrize(
+    ("lowest", "blur", "side"), [("1e-20", 0, 1), ("-1e-20", 0, 0), ("1e-20", "1e-19", 0)]
+)
+def test_a_congruence_in_arb_extends_the_reach_of_floats(lowest, blur, side):
+    with BALLS.working():
+        basis = BALLS.array(np.random.default_rng(0).normal(size=(40, 40)))
+        matrix = BALLS.gram(basis, np.array([arb(lowest, blur), *[arb(1)] * 39]))
+        assert (plainly_definite(matrix), plainly_definite(-matrix)) == (side, -side)
 
 
 @pytest.mark.parametrize("width", ["1e-3", "1e-900"])

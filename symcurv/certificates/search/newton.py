@@ -10,7 +10,7 @@ from symcurv.certificates.evidence import Proposition, Refusal, Slice, Vector, r
 from symcurv.certificates.search.chord import extreme_directions, refine_in_floats
 from symcurv.certificates.search.effort import LEASH, LEFT, Effort, written
 from symcurv.certificates.search.elimination import eliminate, rounded
-from symcurv.certificates.verify.balls import block, midpoints, others, rough_solve
+from symcurv.certificates.verify.balls import block, midpoints, others, plainly_definite, rough_solve
 from symcurv.certificates.verify.coordinates import (
     fold,
     fold_matrix,
@@ -53,6 +53,8 @@ def with_directions(cut: Slice, hessian: Array, balls: Balls) -> Slice:
     numbers: Arithmetic = INTERVALS if isinstance(hessian, Interval) else balls
     if numbers is INTERVALS:
         up, down = extreme_directions(block(hessian, moving))
+    elif plainly_definite(block(hessian, moving)):
+        return cut
     else:
         up, down = map(eliminate(block(hessian, moving)).direction, (1, -1))
     if up is None or down is None:

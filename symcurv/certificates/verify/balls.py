@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import require
 from symcurv.certificates.verify import interval_matrices
 from symcurv.intervals import Interval
+from symcurv.intervals.rounding import follows_ieee
 from symcurv.spectra import inertia
+
+FEWEST_ROWS = 40  # of a matrix on which elimination costs more than float64 does
 
 
 def sign(ball: arb | Interval) -> int:
@@ -94,5 +98,29 @@ def definite(matrix: Array) -> int:
         return 1
     if isinstance(matrix, Interval):
         return interval_matrices.definite(matrix)
+    if side := plainly_definite(matrix):
+        return side
     positive, negative, _ = inertia(to_matrix(matrix))
     return int(positive == len(matrix)) - int(negative == len(matrix))
+
+
+def plainly_definite(matrix: Array) -> int:
+    """The same for a large ball matrix, or else 0, with none of the n³ Python calls of an elimination.
+
+    If VᵀAV is definite then so is A. With eigenvectors in float64 for V, that product is nearly diagonal, and
+    intervals decide it up to a condition number of about 1e24.
+    """
+    if len(matrix) < FEWEST_ROWS or not follows_ieee():
+        return 0
+    centre = matrix.astype(float)
+    if not np.isfinite(centre).all():
+        return 0
+    units = interval_matrices.balancing(centre)[0]
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        vectors = units[:, None] * np.linalg.eigh(centre * units[:, None] * units)[1]
+        if finite(matrix) and np.isfinite(vectors).all():
+            basis = to_matrix(vectors)
+            return interval_matrices.definite(
+                Interval.around(to_array(basis.transpose() * to_matrix(matrix) * basis))
+            )
+    return 0
