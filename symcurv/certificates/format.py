@@ -76,7 +76,10 @@ def _version(problem: Landscape, proposition: Proposition | None, evidence: dict
     curves = proposition and proposition.evidence
     if isinstance(curves, Curves) and max(curves.up.order, curves.down.order) > FIRST_ORDER:
         return 2
-    return 2 if isinstance(problem, Problem) and (problem.groups or not problem.is_sum_of_squares) else 1
+    if not isinstance(problem, Problem):
+        return 1
+    has_lists = problem.model.outputs > 1 or isinstance(problem.weight_decay, tuple)
+    return 2 if has_lists or problem.groups or not problem.is_sum_of_squares else 1
 
 
 def _evidence(proposition: Proposition) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """A model with several outputs is the sum of its outputs' problems."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,10 @@ def test_y_needs_a_column_for_each_output():
 def test_a_minimum_is_certified():
     certificate = sc.certify(problem := sc.Problem(MODEL, X, Y), sc.fit(problem).theta)
     assert certificate.verdict == "strict_minimum" and sc.check(certificate.to_json())
+
+
+@pytest.mark.parametrize(
+    "problem", [sc.Problem(MODEL, X, Y), sc.Problem(sc.Model("a + b*x"), X, Y[:, 0], weight_decay={"b": 1})]
+)
+def test_what_the_first_format_could_not_describe_is_written_in_the_second(problem):
+    assert json.loads(sc.certify(problem, sc.fit(problem).theta).to_json())["version"] == 2
