@@ -123,6 +123,12 @@ def test_nodes_that_decay_switches_off_are_no_plateau():
     assert fit.stop == "converged" and min(abs(fit.values[name]) for name in NET.links) < 1e-9
 
 
+def test_a_node_that_is_off_only_for_its_bias_is_switched_on_again():
+    problem = classifier(NET, THREE, weight_decay=SPARING)
+    start = dict.fromkeys(NET.parameters, 0) | {f"v0_{node}": 30 for node in range(1, 5)}
+    assert sc.fit(problem, start, restarts=0).loss < 1.05 * sc.fit(problem, START).loss
+
+
 @pytest.mark.parametrize("largest_dense", [2000, 0])
 def test_training_keeps_the_loops_promises(largest_dense, monkeypatch):
     monkeypatch.setattr(registry, "LARGEST_DENSE_AUTO", largest_dense)
@@ -143,22 +149,34 @@ def test_the_inputs_units_do_not_matter():
     assert sc.fit(classifier(NET, THREE, X * 2**10), START * factors, max_sweeps=30).loss == plain.loss
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "value"),
-    [(classifiers, "KroneckerInverse", lambda *_: np.asarray), (quasi_newton, "BOLDNESS", 1)],
-)
-def test_each_aid_saves_gradients(module, name, value, monkeypatch):
+def test_the_preconditioner_saves_gradients(monkeypatch):
     rng, net, calls = np.random.default_rng(1), sc.MLP([4, 6, 4, 3], "tanh"), []
     x = rng.normal(size=(200, 4)) @ rng.normal(size=(4, 4))
     y = (net(x, rng.normal(size=len(net.parameters))) + rng.gumbel(size=(200, 3))).argmax(axis=1)
-    problem, starts = classifier(net, y, x, weight_decay=0.3), rng.normal(size=(4, len(net.parameters))) / 2
+    problem, starts = classifier(net, y, x, weight_decay=0.1), rng.normal(size=(4, len(net.parameters))) / 2
     gradient = SummedLoss.loss_and_gradient
     monkeypatch.setattr(SummedLoss, "loss_and_gradient", lambda *given: calls.append(1) or gradient(*given))
     sc.multistart(problem, starts)
     aided = len(calls)
-    monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr(classifiers, "KroneckerInverse", lambda *_: np.array)
     sc.multistart(problem, starts)
     assert len(calls) - aided > 1.15 * aided
+
+
+def test_bold_steps_save_gradients_on_a_quadratic(monkeypatch):
+    curvatures, counts = np.logspace(0, 4, 300), []
+
+    def evaluate(theta):
+        counts[-1] += 1
+        return curvatures @ theta**2 / 2, curvatures * theta
+
+    for boldness in (quasi_newton.BOLDNESS, 1):
+        monkeypatch.setattr(quasi_newton, "BOLDNESS", boldness)
+        counts.append(0)
+        descent = quasi_newton.QuasiNewton(evaluate, np.ones(300), np.ones(300))
+        while descent.loss > 1e-8:
+            assert descent.step()
+    assert counts[0] < 0.95 * counts[1]
 
 
 @pytest.mark.parametrize(

@@ -73,9 +73,12 @@ def _free_ending(near: Neighbourhood) -> Ending:
     is_precise = not (flat.is_far_out or 0 < CANCELLATION * near.data_size < near.terms)
     if is_precise and (not flat.suspects.any() if near.fits_exactly else _is_definite(near)):
         return Ending(Reason.EXACT_FIT if near.fits_exactly else Reason.DEFINITE)
-    # Balls could not take a sample of a classifier's rows, and with decay there is no valley to look for.
-    if len(near.theta) > MOST_PARAMETERS or (near.landscape.is_classifier and near.landscape.is_regularised):
+    if len(near.theta) > MOST_PARAMETERS:
         return _from_estimates(near)
+    # Balls could not take a sample of a classifier's rows, and with decay there is no valley to look for.
+    is_confined = near.landscape.is_classifier and near.landscape.is_regularised
+    if is_confined and (ending := _from_estimates(near)).stop == Stop.CONVERGED:
+        return ending
     ending = refined(near)
     # The data's last digits leave an exact fit some way to fall, wherever it has a term to spare.
     if near.fits_exactly and not (ending.stop == Stop.DIVERGING and flat.must_be_large(ending.names)):

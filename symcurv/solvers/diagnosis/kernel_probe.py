@@ -81,8 +81,13 @@ def _curves(near: Neighbourhood, u: Floats, inverse: Floats) -> Floats:
 
 
 def slides(near: Neighbourhood) -> Iterator[Floats]:
-    """Points with the same E, between and beyond those at which an amplitude vanishes."""
+    """Points with the same E: between and beyond those at which an amplitude vanishes.
+
+    And that at which nodes that are switched off have no bias, where a sigmoid responds the most.
+    """
     problem = near.landscape
+    if near.theta[near.idle.dead_biases].any():
+        yield np.where(near.idle.dead_biases, 0.0, near.theta)
     chosen = amplitudes(problem.model) if isinstance(problem, Problem) and problem.is_sum_of_squares else []
     if len(chosen) < 2:
         return

@@ -16,8 +16,8 @@ import numpy as np
 from symcurv.solvers.steps.linear_algebra import lapack
 from symcurv.solvers.stops import Floats
 
-MEMORY = 30  # pairs. Sixty save few gradients more, and ten cost a third more.
-# Times the usual γ = sᵀy / yᵀPy, which suits the steepest directions. The pairs have seen to those.
+MEMORY = 30  # pairs. Sixty save only a few gradients more.
+# Times the usual γ = sᵀy / yᵀPy, which suits the steepest directions, though the pairs cover those.
 BOLDNESS = 2.0
 SUFFICIENT = 1e-4  # Armijo's share of the predicted fall
 MOST_TRIALS = 20
