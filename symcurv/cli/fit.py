@@ -45,7 +45,10 @@ def fit(
         bool, Option("--absolute-sigma", help="Trust sigma: do not scale the errors to the residuals.")
     ] = False,
     loss: Annotated[
-        str, Option(metavar="NAME", help="squares, soft_l1, cauchy, poisson, or a formula in f and y.")
+        str,
+        Option(
+            metavar="NAME", help="squares, soft_l1, cauchy, poisson, cross_entropy, or a formula in f and y."
+        ),
     ] = "squares",
     derive: Annotated[
         list[str] | None, Option(metavar="half=log(2)/k", help="Also report a formula of the parameters.")
