@@ -148,7 +148,9 @@ class MLP(Network):
         flags = list(bias) if isinstance(bias, Sequence) else [bias] * (len(counts) - 1)
         if len(flags) != len(counts) - 1 or any(flag not in (True, False) for flag in flags):
             raise InputError(f"bias must be True, False, or one of them per layer; got {quoted(bias)}")
-        super().__init__(counts, *map(activation_of, (activation, output)), [bool(flag) for flag in flags])
+        super().__init__(
+            counts, activation_of(activation), activation_of(output), [bool(flag) for flag in flags]
+        )
 
     @staticmethod
     def from_sklearn(estimator: object) -> tuple["MLP", Array]:
