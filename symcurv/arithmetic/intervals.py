@@ -3,6 +3,9 @@
 There are two readings of a formula that is undefined somewhere in a box. `INTERVALS` gives NaN, as balls do,
 so any other value proves the formula defined on the whole box, and any other gradient proves it smooth.
 `RANGES` encloses the values at the points where it is defined, and NaN proves that there are none.
+
+`SLOPES` is `INTERVALS`, except that across a kink a first derivative encloses those of all the pieces. The
+mean value theorem holds with it. Its higher derivatives mean nothing.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -128,6 +131,16 @@ class Ranges(Intervals):
         return "RANGES"
 
 
+class Slopes(Intervals):
+    functions: ClassVar[Mapping[str, Callable[..., Any]]] = {
+        **Intervals.functions,
+        "step": OPERATIONS["step"].interval,
+    }
+
+    def __reduce__(self) -> str:
+        return "SLOPES"
+
+
 def _are_decimals(entries: Array) -> bool:
     """Whether NumPy rounds each entry to the nearest float, if it can read it at all."""
     if entries.dtype.kind == "O":
@@ -162,4 +175,4 @@ def _is_plain(entry: object) -> bool:
     return Decimal(entry) == Decimal.from_float(float(entry))
 
 
-INTERVALS, RANGES = Intervals(), Ranges()
+INTERVALS, RANGES, SLOPES = Intervals(), Ranges(), Slopes()

@@ -22,7 +22,7 @@ from sympy import Expr
 
 from symcurv.errors import InputError
 from symcurv.expressions.domains import NEGATIVE, NONNEGATIVE
-from symcurv.expressions.trees import call, is_call, nodes
+from symcurv.expressions.trees import call, is_call, name_of, nodes
 
 ZERO = sympy.S.Zero
 Maximum = Callable[[Expr, Expr], Expr]
@@ -137,3 +137,8 @@ def shown(a: Expr, b: Expr) -> Expr:
     if sum(map(sympy.sign, signs)) < 0:
         return -sympy.Min(-a, -b, evaluate=False)
     return sympy.Max(a, b, evaluate=False)
+
+
+def differentiable(expression: Expr) -> Expr:
+    """The reverse. SymPy differentiates Max into a jump, and Abs as if its argument were complex."""
+    return expression.replace(is_kink, lambda node: _SPELLINGS[name_of(node).lower()][1](maximum, *node.args))

@@ -151,6 +151,16 @@ def distances(landscape: Landscape, theta: Array, scale: Array) -> Array:
     return found
 
 
+def crossings(landscape: Landscape, theta: Array, axis: int, scale: float) -> Array:
+    """The changes in one parameter that would bring each switch to 0, if it were linear."""
+    points, step = np.array([theta, theta]), NUDGE * scale
+    points[1, axis] += step
+    with FLOAT64.working():
+        found = [step * np.ravel(u[0] / (u[0] - u[1])) for *_, u in switches(landscape, points)]
+    offsets = np.concatenate(found)
+    return np.asarray(offsets[np.isfinite(offsets)])
+
+
 def sizes(landscape: Landscape, theta: Array, scale: Array) -> dict[Expr, float]:
     """For each maximum that a parameter moves: its switch's range over the rows, or less if it moves less."""
     found: dict[Expr, float] = {}

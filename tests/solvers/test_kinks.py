@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog, minimize_scalar
+from scipy.optimize import linprog, lsq_linear, minimize_scalar
 
 import symcurv as sc
 from symcurv.solvers.stops import Reason
@@ -157,3 +157,21 @@ def test_many_fits_each_name_their_own_row():
     fits = sc.fit_many(PLATEAU, X, ys)
     assert [list(fits[i].ending.rows) for i in range(3)] == [[16], [], [28]]
     assert fits.theta[:, 2] == pytest.approx([4, 6.1, 7])
+
+
+def test_a_relu_network_ends_where_its_pieces_gradients_balance():
+    rng, net = np.random.default_rng(0), sc.MLP([2, 6, 1], "relu")
+    x = rng.normal(size=(40, 2))
+    y = np.sin(x[:, 0]) + x[:, 1] ** 2 / 2
+    fit = sc.fit(sc.Problem(net, x, y, weight_decay=0.01))
+    p, w, inputs = fit.theta[:7], fit.theta[7:].reshape(6, 3), np.c_[np.ones(40), x]
+    u, r = w @ inputs.T, net(x, fit.theta) - y
+    on_kink = abs(u) < 1e-7
+    slopes = ((p[1:, None] * r * (u > 0) * ~on_kink) @ inputs + 0.01 * w).ravel()
+    jumps = np.array(
+        [np.outer(np.arange(6) == j, p[1 + j] * r[d] * inputs[d]).ravel() for j, d in np.argwhere(on_kink)]
+    )
+    assert fit.ending.reason == Reason.KINK and len(jumps) > 0
+    assert (
+        np.linalg.norm(lsq_linear(jumps.T, -slopes, (0, 1), "bvls").fun) < 1e-6 < np.linalg.norm(slopes) / 1e3
+    )

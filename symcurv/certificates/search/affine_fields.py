@@ -6,6 +6,7 @@ and a few irrational coefficients are solved for exactly.
 """
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
 
@@ -15,12 +16,14 @@ from sympy import Expr
 
 from symcurv.algebra import normal_form
 from symcurv.arithmetic import EXACT, FLOAT64, Arithmetic, Array, Balls
+from symcurv.arithmetic.pieces import FIRST_PIECE
 from symcurv.certificates.evidence import Entry, Field
 from symcurv.certificates.search.elimination import eliminate, independent_rows, recognised, rounded
 from symcurv.certificates.search.field_bases import field_basis
 from symcurv.certificates.verify.balls import finite, sign, to_matrix
 from symcurv.expressions import read_formula
 from symcurv.models import Landscape
+from symcurv.models.switches import has_kinks
 
 SPARE = 12  # equations beyond the unknowns
 REACHES = (1, 2**-4, 2**-8)  # of the spread: nearer points are tried if E is undefined at the far ones
@@ -28,6 +31,7 @@ NULL, CLEAR = 1e-11, 1e-7  # a relative singular value is 0 below the first, and
 DENOMINATOR = 1000
 MOST_IN_BALLS = 110  # unknowns: all that ten parameters have
 MOST_ROWS_IN_BALLS = 10**5  # of data, over all the points
+AT_ONCE = 16  # points
 MOST_SOLVED = 9  # coefficients of one field
 
 
@@ -107,11 +111,21 @@ class AffineSymmetries:
 
     def _equations(self, numbers: Arithmetic, points: Array) -> Array:
         """∇E·ξ, with a row for each point and a column for each field of the basis."""
-        gradients = self.problem.evaluator(numbers).gradient(points)
+        is_kinked = numbers is FLOAT64 and has_kinks(self.problem)
+        gradients = (
+            self._on_the_piece(points) if is_kinked else self.problem.evaluator(numbers).gradient(points)
+        )
         factors = np.column_stack([points, numbers.full((len(points),), 1)])
         moved, by = np.concatenate(self.basis).T
         starts = np.cumsum([0, *map(len, self.basis[:-1])])
         return np.add.reduceat(gradients[:, moved] * factors[:, by], starts, axis=1)
+
+    def _on_the_piece(self, points: Array) -> Array:
+        """The gradients of the centre's piece of E, which may have symmetries that its neighbours lack."""
+        evaluator, centre = copy(self.problem.evaluator(FIRST_PIECE)), self.centre.astype(float)
+        vars(evaluator)["block_cost"] = 0  # so that it does not cut a batch into groups
+        groups = np.array_split(points, -(-len(points) // AT_ONCE))
+        return np.vstack([evaluator.gradient(np.vstack([centre, group]))[1:] for group in groups])
 
     def _solved(self, support: list[int], balls: Balls) -> dict[int, Expr]:
         """By elimination on exact equations, at points that are short to write."""

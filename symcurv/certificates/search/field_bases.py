@@ -10,6 +10,7 @@ from itertools import pairwise, permutations, product
 
 import sympy
 
+from symcurv.expressions.kinks import kinks_in
 from symcurv.expressions.trees import symbol_finder
 from symcurv.models import Landscape, Network, Objective, Problem
 
@@ -31,8 +32,11 @@ def field_basis(problem: Landscape) -> list[Terms]:
 
 
 def _between_nodes(network: Network) -> Iterator[Terms]:
-    """In a linear layer one node can take up another, or a constant, and the layer above can undo that."""
-    if not network.hidden.is_linear:
+    """In a linear layer one node can take up another, or a constant, and the layer above can undo that.
+
+    So can ReLU nodes that are on for the same rows.
+    """
+    if not (network.hidden.is_linear or kinks_in(network.hidden.formula.tree)):
         return
     for (into, above), bias in zip(pairwise(network.positions), network.biases[1:], strict=True):
         for a, b in permutations(into.tolist(), 2):
@@ -40,6 +44,9 @@ def _between_nodes(network: Network) -> Iterator[Terms]:
         for a, b in product(columns := above.T.tolist(), columns[bias:]):
             if a != b:
                 yield tuple(zip(a, b, strict=True))
+        if len(above) == 1 and not network.hidden.is_linear:  # parallel nodes can also trade one input
+            for a, b in permutations(range(len(into)), 2):
+                yield from (((i, columns[bias + b][0]),) for i in into[a].tolist())
 
 
 def _companions(problem: Landscape) -> list[list[int]]:

@@ -32,6 +32,7 @@ from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import decades, independent_rows, rounded
 from symcurv.certificates.search.embeddings import EmbeddingSearch
 from symcurv.certificates.search.faces import nearby_bounds, on_bounds
+from symcurv.certificates.search.kinks import is_cut_off
 from symcurv.certificates.search.newton import refine, with_directions
 from symcurv.certificates.search.orbits import OrbitSearch
 from symcurv.certificates.search.saturation import saturated
@@ -86,6 +87,8 @@ class EvidenceSearch:
         with suppress(Refusal):
             if result := self._run_in_floats():
                 return result
+        if suits_floats(self.near.problem) and is_cut_off(self.near):
+            return None
         if self.near.size > limits.SPECTRUM_SIZE:
             self.obstacles["Any other kind of point"] = TOO_LARGE_FOR_BALLS
             return None

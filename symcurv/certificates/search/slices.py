@@ -26,6 +26,7 @@ from symcurv.certificates.verify.coordinates import (
 from symcurv.certificates.verify.interpolation import distinct_residuals, pure_least_squares
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.expressions import read_formula
+from symcurv.expressions.kinks import differentiable
 from symcurv.models import Problem
 
 TIE_SETS = 16  # sets of equal parameters that are tried as overlapping terms of a formula
@@ -107,7 +108,10 @@ def _columns(problem: Problem, cut: Slice) -> Array:
     model, symbols = problem.model, _symbols(problem)
     ties = dict(zip(symbols, tied(np.array(symbols, dtype=object), cut), strict=True))
     return np.array(
-        [[f.expression.diff(symbol).xreplace(ties) for f in model.formulas] for symbol in symbols]
+        [
+            [differentiable(f.expression).diff(symbol).xreplace(ties) for f in model.formulas]
+            for symbol in symbols
+        ]
     )
 
 

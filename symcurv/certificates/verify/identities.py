@@ -15,7 +15,6 @@ Balls also give a second opinion, which shares nothing with SymPy or the normal 
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import chain
 from random import Random
 from typing import Any
 
@@ -26,6 +25,7 @@ from sympy import Expr
 
 from symcurv.algebra import is_zero
 from symcurv.arithmetic import EXACT, Arithmetic, Array, Balls
+from symcurv.arithmetic.pieces import BothSides
 from symcurv.certificates.verify.balls import finite, midpoints, sign
 from symcurv.errors import InputError
 from symcurv.expressions.enclosures import ON_BALLS, evaluator
@@ -61,11 +61,21 @@ def vanishes_on(box: Array, compute: Computation, balls: Balls) -> bool:
 
 
 def refuted_in_balls(enclosure: Array, box: Array, compute: Computation, balls: Balls) -> bool:
-    """The second opinion: whether an entry is provably not 0 on the box, or at some point around it."""
+    """The second opinion: whether an entry is provably not 0 on the box, or at some point around it.
+
+    An identity may hold on one piece alone, so a point beyond a kink has no say.
+    """
+
+    def is_beyond_a_kink(point: Array) -> bool:
+        between = np.array([*map(arb.union, box, point)])
+        return not finite(compute(balls, between)) and finite(compute(BothSides(balls.bits), between))
+
     random, sizes = Random(0), [abs(ball) if sign(ball) else arb(1) for ball in box]
     moves = ([size * step * random.uniform(1, 2) for size in sizes] for step in STEPS if sizes)
-    trials = chain([enclosure], (compute(balls, midpoints(box + move)) for move in moves))
-    return any(sign(ball) for values in trials for ball in np.ravel(values))
+    return any(map(sign, np.ravel(enclosure))) or any(
+        any(map(sign, np.ravel(compute(balls, point)))) and not is_beyond_a_kink(point)
+        for point in (midpoints(box + move) for move in moves)
+    )
 
 
 def symbols_for(values: Array) -> Array:

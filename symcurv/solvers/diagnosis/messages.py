@@ -13,7 +13,7 @@ _MESSAGES = {
     Reason.EXACT_FIT: "The residuals are zero to rounding.",
     Reason.KINK: "The fit ends on a kink{in_rows}, and no step along it or off it lowers E by more than its "
     "rounding error. E has no Hessian there, so standard errors describe one side only.",
-    Reason.JAMMED: "The descent stopped on a kink{in_rows}, and E may still fall along it. {other_way}.",
+    Reason.JAMMED: "The descent stopped on a kink{in_rows}, and E may still fall along it. {go_on}.",
     Reason.SWEEP_LIMIT: "The limit of {sweeps} was reached, with E steepest in {names}. Raise max_sweeps, or "
     "continue from theta.",
     Reason.UNRESPONSIVE: "E does not respond to {names} here, as where a term has saturated or underflowed. "
@@ -55,6 +55,7 @@ def message(ending: Ending, method: str, sweeps: int, is_network: bool) -> str:
         grow="grow together" if len(ending.names) > 1 else "grows",
         in_rows=f" in {rows_named(ending.rows)}" if ending.rows else "",
         sweeps=counted(sweeps, "sweep"),
+        go_on="Raise max_sweeps, or continue from theta" if method == "auto" else "Try method='auto'",
         other_way="Try another start, or restarts"
         if method == "auto"
         else "Try method='auto', or another start",

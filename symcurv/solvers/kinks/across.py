@@ -33,7 +33,7 @@ def across_kinks(near: Neighbourhood) -> Floats | None:
 
 
 def _starts(short: ShortDescent, near: Neighbourhood, axis: int) -> Floats:
-    offsets, points, is_near = _crossings(near, axis), [], []
+    offsets, points, is_near = switches.crossings(near.landscape, near.theta, axis, near.scale[axis]), [], []
     for side in (1, -1):
         ahead = np.unique(side * offsets[side * offsets > -switches.NUDGE * near.scale[axis]])
         ends = np.append(ahead, 2 * ahead[-1:]) if len(ahead) == 1 else ahead
@@ -45,12 +45,3 @@ def _starts(short: ShortDescent, near: Neighbourhood, axis: int) -> Floats:
         return near.theta[None][:0]
     starts, losses = short.promise(near.within_bounds(np.array(points)), np.zeros(len(points), int))
     return starts[(np.array(is_near) | (losses.argsort().argsort() < BEST)) & (losses < np.inf)]  # type: ignore[no-any-return]
-
-
-def _crossings(near: Neighbourhood, axis: int) -> Floats:
-    """The changes in one parameter that would bring each switch to 0, if it were linear."""
-    points, step = np.array([near.theta] * 2), switches.NUDGE * near.scale[axis]
-    points[1, axis] += step
-    found = [step * np.ravel(u[0] / (u[0] - u[1])) for *_, u in switches.switches(near.landscape, points)]
-    offsets = np.concatenate(found)
-    return np.asarray(offsets[np.isfinite(offsets)])

@@ -25,10 +25,11 @@ from symcurv.solvers.stops import Floats, Stop
 # Widths, in decades below a switch's size. A wide start passes small creases, but may leave the basin.
 WIDE, NARROW, LAST = 2, 5, 8
 SHRINKING = 10
+SHARE = 0.8  # of the sweeps that are left, for one stage: the first does most of the work
 
 
 def along_kinks(method: Method, near: Neighbourhood, sweeps: int) -> tuple[Floats, bool]:
-    """The lowest point found in about so many sweeps of each stage, and whether the descent was complete."""
+    """The lowest point found in about so many sweeps, and whether the descent was complete."""
     for first in (WIDE, NARROW):
         theta, is_complete = _followed(method, near, first, sweeps)
         if near.ev.loss(theta) <= near.loss + near.noise:
@@ -43,16 +44,18 @@ def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> t
         # Powers of ten, so that like data sets share the compiled formulas.
         widths = {kink: sympy.Integer(10) ** (floor(log10(size)) - decades) for kink, size in sizes.items()}
         ensemble = Ensemble(switches.rounded(near.landscape, widths))
-        smooth = kind(ensemble, replace(method.options, max_sweeps=sweeps))
+        share = max(int(SHARE * sweeps), 1)
+        smooth = kind(ensemble, replace(method.options, max_sweeps=share))
         start = _best(smooth.neighbourhood(near.start, near.theta), ends[-1], _beyond(ends, 1 / SHRINKING))
         loop.run(smooth, stage := Descents.at(start[None], None), np.zeros(1, int))
+        sweeps -= int(stage.sweeps[0])
         end = smooth.neighbourhood(near.start, stage.theta[0])
         if not stage.is_explained[0]:
             if decades == first and not near.landscape.is_network:  # whose idle units drift off, once rounded
                 has_minimum = level_ending(end).stop == Stop.CONVERGED
             end = _polished(end)
         ends.append(end.theta)
-    return _best(near, _beyond(ends, 1 / (SHRINKING - 1)), ends[-1]), has_minimum and stage.sweeps[0] < sweeps
+    return _best(near, _beyond(ends, 1 / (SHRINKING - 1)), ends[-1]), has_minimum and stage.sweeps[0] < share
 
 
 def _polished(end: Neighbourhood) -> Neighbourhood:

@@ -19,7 +19,6 @@ from symcurv.solvers.stops import Ending, Floats, Reason, Stop
 from symcurv.solvers.traces import History
 
 MOST_ROUNDS = 12  # each lowers E
-STAGE_SWEEPS = 200
 
 
 def solve(
@@ -81,7 +80,7 @@ class Settling:
         ending = self._found(near := self._near)
         if ending.reason != Reason.JAMMED or not self._can_move:
             return ending
-        theta, is_complete = along_kinks(self._method, near, min(self._room, STAGE_SWEEPS))
+        theta, is_complete = along_kinks(self._method, near, self._room)
         self._move(theta)
         if (there := self._near).kink is None:
             return None

@@ -51,7 +51,7 @@ class NetworkAuto(Auto):
 
     def _diagnosis(self, near: Neighbourhood, is_last: bool) -> Ending:
         ending = super()._diagnosis(near, is_last)
-        if ending.lower is not None or ending.stop == Stop.CONVERGED:
+        if ending.lower is not None or ending.stop == Stop.CONVERGED or ending.reason == Reason.JAMMED:
             return ending
         replacement = NodeReplacement(self.landscape, np.random.default_rng(self.options.seed))
         return replace(ending, lower=replacement.attempt(near.theta, near.loss))

@@ -6,7 +6,8 @@ Let θ = centre + δ. At every θ of a box where E is defined there are numbers 
 
 For a row of data, d_i is the change in the model's value. Taylor's theorem gives e_i from the model's second
 derivatives on the box, and c_i from the loss's over the model's range. Weight decay adds a row for each
-parameter. Where a row is not smooth, or is too far from linear, a_i is the least of its loss and d_i is 0.
+parameter. Across a kink, e_i is the mean value theorem's. Where a row is otherwise not smooth, or is too far
+from linear, a_i is the least of its loss and d_i is 0.
 
 Where E is no such sum, it is one row with b = 1 and c = 0, from which a convex quadratic |Lδ|²/2 is taken and
 given rows of its own. Nothing is assumed of L.
@@ -23,11 +24,13 @@ import numpy as np
 from sympy import S
 
 from symcurv.arithmetic import INTERVALS, RANGES, Array
+from symcurv.arithmetic.intervals import SLOPES
 from symcurv.intervals import Interval
 from symcurv.models import Landscape, Problem
 from symcurv.models.derivation import Derivation, Staged, derive
 from symcurv.models.formulas import FormulaRows
 from symcurv.models.losses import scaled
+from symcurv.models.switches import has_kinks
 
 
 class Rows(NamedTuple):
@@ -100,6 +103,7 @@ class _ByRows(Lineariser):
         self._formulas = len(derivation.trees)
         x = x if problem.model.outputs == self._formulas else x[:1]  # a system has a formula for each row
         self._smooth, self._ranges = (FormulaRows(derivation, numbers, x) for numbers in (INTERVALS, RANGES))
+        self._slopes = FormulaRows(derivation, SLOPES, x) if has_kinks(problem) else None
         self._pairs, self._first, self._second = _programs(derivation)
 
         def column(numbers: Any) -> Any:
@@ -135,6 +139,13 @@ class _ByRows(Lineariser):
         bends, values = on_box[1:] * _products(step, self._pairs), on_box[0]
         middle = at_centre[0].mid
         error, change = bends.sum(0) + (at_centre[0] - middle), values - middle
+        if self._slopes is not None:
+            slopes = self._table(self._slopes, self._first, boxes)[1:]
+            is_cut, tilt = error.is_nan & slopes.is_finite.all(axis=0), Interval.point(slopes.mid)
+            drifts = (slopes - tilt) * step.mT[..., None]
+            at_centre[1:] = np.where(is_cut, tilt, at_centre[1:])
+            error = np.where(is_cut, drifts.sum(0) + (at_centre[0] - middle), error)
+            bends = np.where(is_cut, drifts[self._pairs[0]] * np.equal(*self._pairs)[:, None, None], bends)
         value, slope = self._of_loss(INTERVALS, Interval.point(middle), 1)[:2]
         losses, _, curvatures = self._of_loss(INTERVALS, values.hull(middle), 2)[:3]
         is_smooth = ~(losses.is_nan | values.is_nan)
