@@ -14,7 +14,7 @@ from symcurv.arithmetic.rescue import rescue, without_rescue
 from symcurv.arithmetic.series import Series, compose, taylor_program
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse, read_formula
-from symcurv.expressions.kinks import is_kink_name
+from symcurv.expressions.kinks import is_kink_name, kinks_in
 from symcurv.expressions.stability import stabilised
 from symcurv.expressions.table import FUNCTIONS, JUMPING, unknown_function
 from symcurv.expressions.trees import Call
@@ -33,6 +33,7 @@ class Activation:
             raise InputError(f"an activation must be a function of one variable, u; got {quoted(function)}")
         self._tree = stabilised(self.formula, ())
         self.is_linear = self._tree == U
+        self.has_kinks = bool(kinks_in(self._tree))
         # A single function's derivatives are written not to overflow; a compound's can.
         self._is_compound = not (isinstance(self._tree, Call) and self._tree.operands in ((U,), (U, 0)))
 

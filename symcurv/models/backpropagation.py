@@ -95,10 +95,20 @@ class NetworkExpansion(Expansion):
         for weights, above in zip(self._weights, rows.layers[1:], strict=False):
             u = self.arithmetic.matmul(weights, self.inputs[-1])
             self.phi.append(rows.activation.derivatives(self.arithmetic, u, order))
+            if rows.activation.has_kinks and u.dtype.hasobject:
+                self._spare_still_rows()
             self.inputs.append(with_ones(self.arithmetic, self.phi[-1][0]) if above.bias else self.phi[-1][0])
         self.values = row_by_row(self.arithmetic.matmul(self._weights[-1], self.inputs[-1]))
         self._outputs = rows.layers[-1].nodes
         self._last: tuple[Array, Backward] | None = None
+
+    def _spare_still_rows(self) -> None:
+        """With no bias, a row whose inputs stay 0 holds u at 0. That is no kink, and φ' multiplies only zeros."""
+        is_still = np.all(self.inputs[-1] == 0, axis=-2, keepdims=True)
+        for derivative in self.phi[-2][1:] if self.phi[1:] else ():
+            is_still = is_still & np.all(derivative == 0, axis=-2, keepdims=True)
+        value, *derivatives = self.phi[-1]
+        self.phi[-1] = [value, *(np.where(is_still, 0 * value, each) for each in derivatives)]
 
     def _links(self, level: int) -> Array:
         """The weights of a layer, without its biases."""

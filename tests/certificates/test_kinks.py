@@ -175,6 +175,19 @@ def test_a_networks_evidence_is_rejected_once_a_kink_is_moved_onto_it(third):
         assert bool(sc.check(json.dumps(document))) == is_accepted
 
 
+def test_with_no_bias_a_row_of_zeros_is_no_kink():
+    net, x = (
+        sc.MLP([1, 1, 1, 1], "relu", bias=False),
+        [-1, 0, 1, 2],
+    )  # the first row is 0 from the first layer on
+    problem = sc.Problem(net, x, [1, 1, 2, 4], weight_decay=0.1)
+    fit = sc.fit(problem, [1, 1, 1])
+    assert "kink" not in fit.message and certified(problem, fit.theta).verdict == "strict_minimum"
+    assert np.array(problem.balls().hessian(fit.theta), float) == pytest.approx(problem.hessian(fit.theta))
+    for theta in ([1, 1, 0], [1, 0, 1]):
+        assert not all(entry.is_finite() for entry in problem.balls().gradient(theta))
+
+
 def test_a_large_problem_is_cut_off_at_a_kink_without_a_hessian_in_balls():
     rng, net, stages = np.random.default_rng(0), sc.MLP([2, 12, 1], "relu"), []
     x, theta = rng.normal(size=(30, 2)), rng.normal(size=len(net.parameters))

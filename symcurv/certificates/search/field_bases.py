@@ -10,7 +10,6 @@ from itertools import pairwise, permutations, product
 
 import sympy
 
-from symcurv.expressions.kinks import kinks_in
 from symcurv.expressions.trees import symbol_finder
 from symcurv.models import Landscape, Network, Objective, Problem
 
@@ -36,7 +35,7 @@ def _between_nodes(network: Network) -> Iterator[Terms]:
 
     So can ReLU nodes that are on for the same rows.
     """
-    if not (network.hidden.is_linear or kinks_in(network.hidden.formula.tree)):
+    if not (network.hidden.is_linear or network.hidden.has_kinks):
         return
     for (into, above), bias in zip(pairwise(network.positions), network.biases[1:], strict=True):
         for a, b in permutations(into.tolist(), 2):
