@@ -1,4 +1,4 @@
-"""Certificates for many weights, rows and groups, with Hessians in float64 intervals and in Arb alone."""
+"""Certificates for many weights, rows and groups, with Hessians in float64 intervals and in Arb."""
 
 import resource
 import sys
@@ -65,4 +65,4 @@ def _seconds(problem: sc.Problem, theta: Array, digits: int = 30) -> float:
 def _against_arb(name: str, problem: sc.Problem, theta: Array, digits: int = 30) -> Row:
     ours = _seconds(problem, theta, digits)
     with patch.object(floats_first, "LEAST_WORK", inf):
-        return versus(f"`certify`, {name}", ours, "in Arb alone", _seconds(problem, theta, digits), 10)
+        return versus(f"`certify`, {name}", ours, "with Hessians in Arb", _seconds(problem, theta, digits))

@@ -203,7 +203,7 @@ class VerdictNeighbourhood:
                     widths[i] = _width(reach) if pulls[i].is_zero() else min(widths[i], _width(reach))
             widths = np.maximum(np.maximum(widths, self._relative_widths), self._origin_widths(theta))
             if has_kinks(self.problem):
-                for i in np.flatnonzero(widths > self._relative_widths):
+                for i in np.flatnonzero(widths > self._relative_widths).tolist():
                     segment = around(theta, np.where(np.arange(self.size) == i, widths[i], arb(0)))
                     if not finite(self.problem.evaluator(balls).gradient(segment)):
                         widths[i] = self._relative_widths[i]
