@@ -34,3 +34,11 @@ def test_a_steep_unit_at_a_true_minimum_is_still_one(certified):
     x, weights = np.arange(-15, 16), [0, 1, "-5.5", 6]
     y = sc.Problem(NETWORK, x, 0 * x).exact().residuals(weights)
     assert certified(sc.Problem(NETWORK, x, list(y)), [0, 1, -5.5 + 1e-9, 6]).verdict == "strict_minimum"
+
+
+def test_columns_that_only_saturation_makes_dependent_start_no_exact_solve():
+    random, network = np.random.default_rng(0), sc.MLP([2, 3, 3, 1], "tanh")
+    theta = random.normal(size=25)
+    theta[network.positions[1][0, 0]] = -200
+    problem = sc.Problem(network, x := random.normal(size=(40, 2)).round(2), network(x, theta))
+    assert "time limit" not in sc.certify(problem, theta, timeout=20).reason

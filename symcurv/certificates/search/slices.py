@@ -27,7 +27,7 @@ from symcurv.certificates.verify.interpolation import distinct_residuals, pure_l
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.expressions import read_formula
 from symcurv.expressions.kinks import differentiable
-from symcurv.models import Problem
+from symcurv.models import Network, Problem
 
 TIE_SETS = 16  # sets of equal parameters that are tried as overlapping terms of a formula
 
@@ -55,7 +55,8 @@ def related_columns(near: VerdictNeighbourhood, effort: Effort) -> Iterator[Prop
         return
     problem = near.problem if near.problem.is_sum_of_squares else near.problem.as_squares()
     balls, obstacle = Balls(effort.bits), None
-    for ties in _tie_sets(near, balls):
+    # A network's ties are the embedding search's, which needs no exact solve.
+    for ties in [()] if isinstance(problem.model, Network) else _tie_sets(near, balls):
         try:
             if cut := _spanning_slice(near, problem, Slice(ties=ties), balls):
                 effort.report("relating redundant parameters")
@@ -90,6 +91,8 @@ def _spanning_slice(near: VerdictNeighbourhood, problem: Problem, cut: Slice, ba
         return None  # the last is interpolation, which needs no formulas
 
     nearby = tied(theta + units * [random.uniform(1, 2) for _ in theta], cut)
+    if isinstance(problem.model, Network):  # near a saturated or idle unit, columns only look dependent
+        nearby = balls.array([random.uniform(-1, 1) for _ in theta])
     gram = evaluator.gauss_newton(nearby)
     spanning = fold_matrix(gram, cut)
     combination = solve(spanning, fold(gram, cut))
