@@ -129,11 +129,14 @@ class Fit:
         return dict(zip(names, map(tuple, ends.tolist()), strict=True))
 
     def predict(self, x: Any, interval: str | None = None, level: float = 0.95, sigma: Any = None) -> Any:
-        """The model's values at x, or (values, low, high) with an interval.
+        """The model's values at x, or (values, low, high) with an interval. One number gives one value.
 
         A "confidence" interval is for the curve. A "prediction" one is for a new measurement with `sigma`.
         """
         problem = self._fitted("predict")
+        if _is_one_number(x):
+            found = self.predict([x], interval, level, sigma)
+            return found[0] if interval is None else tuple(each[0] for each in found)
         if interval is None:
             return problem.model(x, self.theta)
         # That a parameter has met its bound does not make the curve any more certain.
@@ -149,6 +152,8 @@ class Fit:
         problem = self._fitted("probabilities")
         if not problem.is_classifier:
             raise InputError('probabilities needs a fit with loss="cross_entropy"; use predict')
+        if _is_one_number(x):
+            return np.asarray(self.probabilities([x])[0])
         with FLOAT64.working():
             return problem.loss_function.mean(self.predict(x))
 
@@ -210,3 +215,7 @@ class Fit:
         # The class keeps a notebook from typesetting dollar signs in a name.
         body = f"<b>{heading}</b><table>{''.join(lines)}</table><p>{closing}</p>"
         return f'<div class="tex2jax_ignore">{body}</div>'
+
+
+def _is_one_number(x: object) -> bool:
+    return np.isscalar(x) or getattr(x, "shape", None) == ()

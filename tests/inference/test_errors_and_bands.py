@@ -33,6 +33,13 @@ def test_covariance_is_curve_fits(is_absolute):
     assert fit.statistics.scaling == ("absolute" if is_absolute else "residual")
 
 
+@pytest.mark.parametrize("x", [2.5, np.float64(2.5), np.array(2.5)])
+def test_one_number_predicts_one_value(x):
+    fit = sc.fit(sc.Problem(LINE, [0, 1, 2, 3], [1, 3.5, 4.5, 7]))
+    assert isinstance(fit.predict(x), float) and fit.predict(x) == pytest.approx(5.9)
+    assert fit.predict(x, "prediction") == tuple(end[0] for end in fit.predict([2.5], "prediction"))
+
+
 def test_poisson_errors_are_the_inverse_information():
     counts = np.random.default_rng(1).poisson(DECAY(X, [30, 0.7, 0.9]))
     fit = sc.fit(sc.Problem(DECAY, X, counts, loss="poisson"), [20, 1, 1])

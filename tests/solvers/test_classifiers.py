@@ -34,6 +34,7 @@ def test_logistic_regression_is_sklearns(model, y):
     )
     assert fit.stop == "converged"
     assert fit.probabilities(X) == pytest.approx(peer if y.max() > 1 else peer[:, 1], abs=1e-8)
+    assert fit.probabilities(X[3]) == pytest.approx(fit.probabilities(X)[3])
 
 
 @pytest.mark.parametrize(("model", "y"), [(LINE, TWO), (LINES, THREE), (LINES, softmax(np.eye(3)[THREE], 1))])
