@@ -6,7 +6,7 @@ import warnings
 from contextlib import closing
 from datetime import timedelta
 from typing import Any, NamedTuple
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
@@ -21,7 +21,8 @@ class Sheet(NamedTuple):
 
 
 def is_workbook(content: bytes) -> bool:
-    return content.startswith(b"PK\3\4")
+    """Or an .xls file, which is then refused as a workbook and not as text."""
+    return content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
 
 
 def read_sheet(content: bytes, name: str | None) -> Sheet:
@@ -30,11 +31,9 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
 
     room = min(max(limits.WORKBOOK_GROWTH * len(content), 2**22), limits.WORKBOOK_BYTES)
     try:
-        if sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()) > room:
-            raise _too_large(room)
         with (
             warnings.catch_warnings(action="ignore"),  # of styles and other parts that are not read
-            closing(load_workbook(io.BytesIO(content), True, data_only=True, keep_links=False)) as book,
+            closing(load_workbook(_Unpacked(content, room), True, data_only=True, keep_links=False)) as book,
         ):
             sheet = _chosen(book.worksheets, name)
             others = [other.title for other in book.worksheets if other is not sheet and name is None]
@@ -43,14 +42,39 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
         raise InputError(
             f"this is not a sound .xlsx workbook ({quoted(error)}). Save it as CSV UTF-8"
         ) from None
 
 
+class _Unpacked(io.BytesIO):
+    """The archive uncompressed. A part may be larger than it states, and many sheets may share one."""
+
+    def __init__(self, content: bytes, room: int) -> None:
+        super().__init__()
+        self._room, self._left = room, 2**20
+        with ZipFile(io.BytesIO(content)) as packed, ZipFile(self, "w") as unpacked:
+            if sum(part.file_size for part in packed.infolist()) > room:
+                raise _too_large(room)
+            for part in packed.infolist():
+                if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile bounds no other
+                    raise ValueError("unknown compression")
+                unpacked.writestr(part.filename, packed.open(part).read(part.file_size))
+                self._left += 2 * part.file_size  # a sheet is read for its size, and again for its cells
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self._left -= len(data)
+        if self._left < 0:
+            raise _too_large(self._room)
+        return data
+
+
 def _chosen(sheets: list[Any], name: str | None) -> Any:
-    for sheet in sheets:
-        if sheet.title == name or (name is None and sheet.sheet_state == "visible"):
+    for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
+        if name in (sheet.title, None):
             return sheet
     raise InputError(
         f"there is no sheet {quoted(name)}: the workbook has {listed([s.title for s in sheets])}"

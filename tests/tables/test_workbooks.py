@@ -1,6 +1,7 @@
 """A sheet reads as its CSV would, and a workbook that is far larger inside is refused."""
 
 import io
+import tracemalloc
 from datetime import datetime
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -24,13 +25,14 @@ def workbook(**sheets):
     return content.getvalue()
 
 
-def edited(old, new, part=SHEET):
-    original, content = ZipFile(io.BytesIO(workbook(Data=TABLE))), io.BytesIO()
+def edited(old, new, part=SHEET, table=TABLE, stated_size=None):
+    original, content = ZipFile(io.BytesIO(workbook(Data=table))), io.BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED) as copy:
         for name in original.namelist():
             text = original.read(name).decode()
             assert name != part or old in text
             copy.writestr(name, text.replace(old, new, 1) if name == part else text)
+        copy.getinfo(part).file_size = stated_size or copy.getinfo(part).file_size
     return content.getvalue()
 
 
@@ -86,6 +88,29 @@ ENTITIES = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa">]><worksheet'
 def test_a_workbook_past_the_limits_is_refused(read, old, new, cause):
     with pytest.raises(sc.InputError, match=cause):
         read(edited(old, new))
+
+
+def test_a_part_is_not_unpacked_past_its_stated_size():
+    content = edited("</sheets>", " " * 2**25 + "</sheets>", "xl/workbook.xml", stated_size=999)
+    tracemalloc.start()
+    try:
+        with pytest.raises(sc.InputError, match="not a sound"):
+            sc.Problem.from_formula("y ~ a*x", io.BytesIO(content))
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
+
+
+def test_sheets_that_share_a_part_each_count(read):
+    relation = 'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" r:id="rId1"'
+    sheets = f'<sheet name="Copy" sheetId="2" {relation}/>' * 500
+    with pytest.raises(sc.InputError, match="unpacks to more"):
+        read(edited("</sheets>", sheets + "</sheets>", "xl/workbook.xml", TABLE * 50))
+
+
+def test_an_xls_file_is_not_taken_for_text(read):
+    with pytest.raises(sc.InputError, match=r"\.xlsx workbook.*CSV"):
+        read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504))
 
 
 def test_a_sheet_is_only_for_a_workbook(read):
