@@ -25,6 +25,10 @@ def table(*cells):
             "days",
         ),
         (["9:59:58", "10:00:00.25", "11:00:00"], [0, "9/4", 3602], "seconds since 9:59:58."),
+        (["0:00:00", "23:00:00", "100:00:01"], [0, 82_800, 360_001], "seconds since 0:00:00."),
+        (["0:00:00", "0:00:09", "0:00:00", "0:00:09"], [0, 9, 0, 9], "seconds"),
+        (["1:00:00.00000005", "1:00:00.000000151"], [0, "101/1000000000"], "seconds"),
+        (["1999-01-01T00:00:00.9999999", "1999-01-01T00:00:01"], [0, "1/864000000000"], "days"),
     ],
 )
 def test_a_column_is_the_time_since_the_earliest(read, cells, elapsed, note):
@@ -41,11 +45,16 @@ def test_a_column_is_the_time_since_the_earliest(read, cells, elapsed, note):
         (["01/02/2024", "02/02/2024"], "row 2.*2024-03-01"),
         (["12:30", "12:45"], "row 2.*h:mm:ss"),
         (["23:59:00", "00:01:00"], "row 3.*another day"),
+        (["11:00:00", "12:59:00", "1:30:00"], "row 4.*another day"),
     ],
 )
 def test_a_doubtful_date_is_refused(read, cells, cause):
     with pytest.raises(sc.InputError, match=cause):
         read(table(*cells))
+
+
+def test_a_skipped_row_is_no_jump_in_time(read):
+    assert read("x,y\n0:00:00,1\n9:00:00,2\n18:00:00,4\n0:00:00,\n").skipped == (5,)
 
 
 def test_two_columns_share_their_origin(read):
