@@ -14,6 +14,8 @@ from symcurv.tables.layout import SEPARATORS, Table
 _ROWS_SHOWN = 8
 _FIRST_LINES = 4  # the header, perhaps units, and a row of data
 _BLOCK_LINES, _BULK_LINES = 1024, 4096
+_SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_REMARKS = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
 _STARTS_WITH_TEXT = re.compile(r"\n[^-+.0-9\n]")
 
 
@@ -58,6 +60,7 @@ class _Reader:
         self.runs: dict[int, Array] = {}
         self._bulk_from = 0 if in_bulk and not labelled else len(table.lines)
         self.end: int | None = None  # the first row that is past the table
+        self._resumes = 0  # the table is known to reach this row
         self.passed_over: dict[str, list[int]] = {"units": [], "a marker": [], "comments": []}
         self.wrapped: list[int] = []
         self._labels: dict[int, str] = {}  # those that name a summary, by index in `rows`
@@ -105,16 +108,26 @@ class _Reader:
             if row >= first + count:
                 return row
             if row != self._table.header_row:
-                self._take(row, cells, summaries.summary_label(cells) if suspect else None)
+                self._take(row, cells, self._summary_label(cells) if suspect else None)
             if self.end is not None:
                 break
         return len(self._table.lines) + 1
+
+    def _summary_label(self, cells: list[str]) -> str | None:
+        """In the margin beside the table, `Mean, 3.7` labels that number and not the row."""
+        names, last = self._table.names, max(self.cells)
+        margin = {
+            k for k in range(last + 1, len(cells) - 1) if not any(names[k:]) and is_number(cells[k + 1])
+        }
+        return summaries.summary_label(cell for k, cell in enumerate(cells) if k not in margin)
 
     def _may_hold_summary(self, first: int, count: int) -> bool:
         return summaries.may_hold_summary(self._table.lines.text(first, count))
 
     def _take(self, row: int, cells: list[str], summary: str | None) -> None:
-        shaped = self._fewest <= len(cells) <= len(self._table.names) or self._table.fits(cells)
+        shaped = self._fewest <= len(cells) <= len(self._table.names) or (
+            len(cells) > max(self.cells) and self._table.fits(cells)
+        )
         if cells[0].startswith(("#", "```")) and _is_comment(cells, self._places, shaped):
             self.passed_over["comments"].append(row)
         elif self.rows and self._ends_above(row, cells, shaped and bool(summary)):
@@ -123,7 +136,7 @@ class _Reader:
             self.passed_over["a marker"].append(row)
         elif not shaped:
             raise _ragged(self._table, row, cells)
-        elif not self.rows and not self.passed_over["units"] and _is_units(cells, self._places):
+        elif not self.rows and _is_units(cells, self._places):
             self.passed_over["units"].append(row)
         else:
             self.rows.append(row)
@@ -138,8 +151,10 @@ class _Reader:
     def _ends_above(self, row: int, cells: list[str], is_summary: bool) -> bool:
         if cells[0].startswith("#") or is_summary or not footers.is_prose(cells, self._places):
             return False
-        is_statistic = self._labels and summaries.names_statistic(cells)
-        return not is_statistic and footers.is_end(self._table, row, self._places)
+        if row < self._resumes or (self._labels and summaries.names_statistic(cells)):
+            return False
+        self._resumes = footers.resumption(self._table, row, {k: self.cells[k] for k in self._places}) or 0
+        return not self._resumes
 
     def _refuse_swallowed_rows(self, row: int, cells: list[str]) -> None:
         """Two quotes that stand alone, as ditto marks do, make one cell of the lines between them."""
@@ -180,12 +195,16 @@ class _Reader:
 
 def _fewest_cells(table: Table, places: Sequence[int]) -> int:
     """A row may stop before a last column of remarks. Had it lost a number, text would take its place."""
+    width = len(table.names)
+    has_whole_row = any(len(cells) == width and any(map(is_number, cells)) for cells in table.sample)
+    if table.separator == " " and not (has_whole_row or _REMARKS.fullmatch(table.names[-1])):
+        return width  # a name may hold a space, which would move all those after it
     numeric = (k for cells in table.sample for k, cell in enumerate(cells) if is_number(cell))
-    return min(len(table.names), 1 + max(*places, *numeric, 0))
+    return min(width, 1 + max(*places, *numeric, 0))
 
 
 def _is_comment(cells: list[str], places: Sequence[int], shaped: bool) -> bool:
-    if is_missing(cells[0]):  # a spreadsheet's #N/A
+    if is_missing(cells[0]) or _SHEET_ERROR.fullmatch(cells[0]):  # a spreadsheet's #N/A or #DIV/0!
         return False
     return not (shaped and any(is_number(cells[k]) for k in places))
 
@@ -212,8 +231,9 @@ def _ragged(table: Table, row: int, cells: list[str]) -> InputError:
         place = f"column {extra + 1}: {quoted(cells[extra])} is under no name"
         remedy = "Put quotes around a cell that holds the separator"
     else:
-        place = f"column {quoted(table.names[len(cells)])}: the row ends early"
+        place = f"column {quoted(table.names[len(cells)] or len(cells) + 1)}: the row ends early"
         remedy = "Write NA for a missing value, or start a comment with #"
+        remedy += ". If a name holds a space, use --columns" * (table.separator == " " and table.has_header)
     return InputError(
         f"row {row}, {place}. Split at {SEPARATORS[table.separator]}, {'the header in ' * table.has_header}"
         f"{table.header} has {width} cells and this row has {len(cells)}. {remedy}"

@@ -6,7 +6,6 @@ early lines is taken for the data's. The separator that makes the most of those 
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,14 +35,29 @@ def without_header(
     _, pattern, separator, rows = max(readings, key=lambda reading: reading.weight)
     if not pattern:
         raise _no_table(lines, response)
+    if names is None:
+        letters = iter("xy")
+        given = [next(letters, "") if is_numeric else "" for is_numeric in pattern]
+    else:
+        given = [*names]
     first = next(k for k, cells in enumerate(rows) if _is_like(cells, pattern))
-    table = Table(lines, separator, first, ("",) * len(pattern), rows[first:][:SAMPLE_ROWS], has_header=False)
-    if names is not None:
-        if len(names) > len(pattern):
-            raise InputError(
-                f"--columns has {len(names)} names, but row {first + 1} has {counted(len(pattern), 'cell')}"
-            )
-        return replace(table, names=(*names, *table.names[len(names) :]))
+    width = max(len(pattern), len(cells_of(lines.text(first + 1), separator)))
+    # The rows just above may differ only past the named columns, as beside a shorter series.
+    named = pattern[: len(_trimmed(given.copy()))]
+    while first and _is_like(rows[first - 1][: len(named)], named):
+        first -= 1
+    if len(given) > width:
+        raise InputError(
+            f"--columns has {len(given)} names, but row {first + 1} has {counted(width, 'cell')}"
+        )
+    if names is None:
+        _refuse_unless_x_and_y(rows, first, pattern, response)
+    sample = rows[first:][:SAMPLE_ROWS]
+    _refuse_numbered_header(sample, first)
+    return Table(lines, separator, first, (*given, *[""] * (width - len(given))), sample, has_header=False)
+
+
+def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, response: str) -> None:
     for row in [k for k in range(first) if any(rows[k])][-1:]:
         if len(rows[row]) == len(pattern) > 1 and not any(map(is_value, rows[row])):
             raise no_column(f"row {row + 1}", rows[row], response)
@@ -52,8 +66,19 @@ def without_header(
             f"no header names a column {quoted(response)}. From row {first + 1} the file has "
             f"{counted(len(pattern), 'column')}: name them in order, as in --columns t,signal"
         )
-    letters = iter("xy")
-    return replace(table, names=tuple(next(letters) if is_numeric else "" for is_numeric in pattern))
+
+
+def _refuse_numbered_header(sample: list[list[str]], above: int) -> None:
+    """pandas heads nameless columns 0, 1, ..., and its index with nothing. It would write the value 1.0."""
+    top, *below = sample
+    has_index = not top[0]
+    numbers = top[has_index:]
+    stands_out = all(cells[:1] != [""] if has_index else all("." in c for c in cells) for cells in below)
+    if numbers[1:] and below and stands_out and numbers == [*map(str, range(len(numbers)))]:
+        raise InputError(
+            f"row {above + 1} may be a header that numbers the columns, as pandas writes. Delete it; "
+            "or, if it is a measurement, write its 0 as 0.0"
+        )
 
 
 def _reading(early: list[str], separator: str) -> _Reading:

@@ -6,11 +6,12 @@ numbers below it, then the one that holds most of the formula's names, then the 
 """
 
 import csv
+import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, product, repeat
+from itertools import filterfalse, islice, product, repeat
 
 from symcurv.errors import InputError, quoted
 from symcurv.tables.dates import is_value
@@ -20,6 +21,8 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 HEADER_LINES = 500  # how far down the header may be
 SAMPLE_ROWS = 20
 _NAMES_SHOWN = 12
+_MARK = re.compile(r"[#%!;/*@]+|.*:")  # "# x y", or "Data: y x"
+_UNIT = re.compile(r"\(.*\)|\[.*\]")
 
 Record = tuple[int, list[str]]  # the line on which a row starts, counted from 1, and its cells
 
@@ -96,9 +99,20 @@ def _readings(lines: Lines, rows: Sequence[int], separators: Sequence[str]) -> I
             continue
         (first, *names), *sample = (cells for _, cells in records)
         names = [name.strip() for name in names]
-        if separator == " " and (first == "#" or first.endswith(":")):  # "# x y", or "Data: y x"
-            yield Table(lines, separator, row, tuple(names), sample)
-        yield Table(lines, separator, row, (first.strip().removeprefix("#").strip() or first, *names), sample)
+        header = (first.strip().removeprefix("#").strip() or first, *names)
+        readings = [header]
+        if separator == " ":
+            readings[:0] = [tuple(names)] * bool(_MARK.fullmatch(first))
+            readings += [tuple(filterfalse(_UNIT.fullmatch, each)) for each in readings]
+        if sample and _has_row_names(lines.text(records[1][0]), len(header), sample):
+            readings.insert(0, ("", *header))
+        yield from (Table(lines, separator, row, each, sample) for each in dict.fromkeys(readings))
+
+
+def _has_row_names(line: str, width: int, sample: list[list[str]]) -> bool:
+    """R's write.table starts each row with a name in quotes, has no header for it, and quotes no number."""
+    is_quoted = line.startswith('"') and line.count('"') <= 2 * width
+    return is_quoted and {*map(len, sample)} == {width + 1} and any(cells[-1].strip() for cells in sample)
 
 
 def _heads_numbers(table: Table, needed: set[str]) -> bool:

@@ -108,12 +108,20 @@ def _table(
 ) -> Table:
     """A title can name the response too, so a header with no numbers below it is the last resort."""
     headed, has_numbers = (None, False) if names else find_table(lines, separators, responses, others)
+    if headed and has_numbers:
+        return headed
     try:
-        return headed if headed and has_numbers else without_header(lines, separators, names, responses[0])
+        bare = without_header(lines, separators, names, responses[0])
     except InputError:
         if headed is None:
             raise
         return headed
+    # A header of the table's own width is its header, though the response may be missing in the first rows.
+    return (
+        headed
+        if headed and (headed.separator, len(headed.names)) == (bare.separator, len(bare.names))
+        else bare
+    )
 
 
 def _placing(table: Table, is_named: bool) -> list[str]:

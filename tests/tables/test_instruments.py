@@ -36,6 +36,9 @@ PASSED_OVER = {
     "a second table with a title": (CLEAN + "Impedance\nf,z\nHz,ohm\n7,8\n", "row 5 and all below"),
     "a wider second table": (CLEAN + "f,z,w\n7,8,9\n", "row 5 and all below"),
     "a first table": ("f,z\n7,8\n\n" + CLEAN, "header is row 4"),
+    "three rows of header": ('"x","y"\n"s","V"\n"","Avg"\n' + ROWS, "rows 2, 3 as units"),
+    "a longer series beside": ("1,2.5,7,7\n2,-4,,\n3,6.25,,\n", "taken as"),
+    "a narrower second table": ("x,y,z\n" + ROWS.replace("\n", ",0\n") + "\nf,g\n4,8\n", "row 6 and all"),
     "labelled rows and a footer": ("s,x,y\na,1,2.5\nb,2,-4\nc,3,6.25\nEnd of run\n", "passed over row 5."),
 }
 
@@ -64,8 +67,18 @@ def test_the_table_is_found_and_the_rest_gets_a_note(read, content, note):
         ("s,x,y\na,1,2\nb,2,3\nc,ERR,4\n", "row 4, column 'x'"),
         ("1,2\n2,3\n3,4.O\n4,5\n5,6\n6,7\n", "row 3, column 'y'"),
         ("t,v\n" + ROWS, "row 1 names 't', 'v'.*--columns"),
+        (CLEAN + "\nPaused, lamp changed\n4,5\n", "row 6"),
+        ("x,y\n2024-01-01,1\n\nPaused, lamp changed\n2024-03-01,5\n", "row 4"),
+        (ROWS + "\nPaused, lamp changed\n1,5\n", "row 5"),
+        ("x,y,note\n1,2,a\npaused\n3,4\n", "row 3"),
+        ("x,y\n1,2\n#DIV/0!,#DIV/0!\n3,4\n", "row 3"),
+        ("x,y\n1,2\n" + "note,note\n" * 20_000 + "3,4\n", "row 3"),
+        ("1,2,9\n" + ROWS, "row 1, column 3"),
+        ("0,1\n1.0,2.5\n2.0,-4.0\n", "row 1 may be a header"),
+        ("run id x y z\n1 2 3 4\n2 3 4 5\n", "row 2.*holds a space"),
         (CLEAN + "Run 2\nx,y\n4,5\n", "row 6 repeats the header"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_damaged_row_is_not_taken_for_the_end(read, content, cause):
     with pytest.raises(sc.InputError, match=cause):
@@ -85,6 +98,29 @@ def test_a_damaged_row_is_not_taken_for_the_end(read, content, cause):
 )
 def test_columns_are_named_by_their_places(read, content, columns):
     assert exact(read(content, columns=columns).problem) == exact(read(CLEAN).problem)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"x" "y"\n"1" 1 2.5\n"2" 2 -4\n"3" 3 6.25\n',
+        '"id";"x";"y"\n"a";1;2.5;\n"b";2;-4;\n"c";3;6.25;\n',
+        "% x y z\n1 2.5 9\n2 -4 9\n3 6.25 9\n",
+        "## y x\n2.5 1\n-4 2\n6.25 3\n",
+        "% x y\n9 1 2.5\n9 2 -4\n9 3 6.25\n",
+        "x (s) y [V] z (m)\n1 2.5 9\n2 -4 9\n3 6.25 9\n",
+        "x y comment\n1 2.5\n2 -4\n3 6.25\n",
+        "x,z,y\n" + "7,8,\n" * 30 + "1,9,2.5\n2,9,-4\n3,9,6.25\n",
+        "x,y,,,\n1,2.5,,Sum,4.75\n2,-4,,,\n3,6.25,,Mean,1.6\n",
+    ],
+)
+def test_each_name_is_over_its_own_column(read, content):
+    assert exact(read(content).problem) == exact(read(CLEAN).problem)
+
+
+def test_a_row_that_stops_before_an_unnamed_column_in_use_is_refused(read):
+    with pytest.raises(sc.InputError, match=r"row 3.*ends early"):
+        read("x,y,\n1,2,3\n2,3\n", "y ~ a*column3")
 
 
 def test_too_many_names_are_refused(read):
