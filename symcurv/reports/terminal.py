@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # A control character in a column name could otherwise move the cursor or retitle the window.
 _VISIBLE = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+# An override of the writing direction would show the digits after it in reverse.
+_VISIBLE |= {code: f"\\u{code:04x}" for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 
 
 def console(stderr: bool = False) -> Console:

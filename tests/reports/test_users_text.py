@@ -20,8 +20,8 @@ def test_terminal_reads_no_markup(name, capsys):
 
 
 def test_terminal_spells_out_control_characters(capsys):
-    terminal.console().print(terminal.table(["name"], [["a\x1b[2Jb"]]))
-    assert r"a\x1b[2Jb" in capsys.readouterr().out
+    terminal.console().print(terminal.table(["name"], [["a\x1b[2Jb\u202e"]]))
+    assert r"a\x1b[2Jb\u202e" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", NAMES)
