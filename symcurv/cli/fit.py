@@ -124,7 +124,7 @@ def fit(
         content = fit_summary.as_json(data, result, proof, quantities) | fit_summary.bounds_as_json(found)
         print(json.dumps(content, indent=2, allow_nan=False))
     else:
-        terminal.console().print(fit_summary.verdict_for_terminal(proof, found))
+        terminal.console().print(fit_summary.verdict_for_terminal(data, proof, found))
     if certificate and (kept := found or proof):
         write_whole(certificate, kept.to_json())
     if plot:

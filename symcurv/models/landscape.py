@@ -86,7 +86,7 @@ class CheckedDerivatives(ABC):
 
 
 class Landscape(CheckedDerivatives):
-    """A smooth scalar E(θ). Its own methods work in float64.
+    """A piecewise smooth scalar E(θ). Its own methods work in float64.
 
     A solver or a proof that needs more than smoothness asks for it by the attributes below.
     """

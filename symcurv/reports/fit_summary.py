@@ -56,7 +56,7 @@ def outcome_as_json(
         "message": data.in_file_rows(fit.message),
         "verdict": proof.verdict if proof else None,
         "is_global": proof.is_global if proof else None,
-        "reason": proof.reason if proof else None,
+        "reason": data.in_file_rows(proof.reason) if proof else None,
     } | _inference_as_json(fit, quantities)
 
 
@@ -152,7 +152,9 @@ def bounds_as_json(found: GlobalMinimum | None) -> dict[str, Any]:
     return {"global": {"status": found.status, **bounds, "boxes": found.boxes, "reason": found.reason}}
 
 
-def verdict_for_terminal(proof: Certificate | None, found: GlobalMinimum | None = None) -> RenderableType:
+def verdict_for_terminal(
+    data: Regression, proof: Certificate | None, found: GlobalMinimum | None = None
+) -> RenderableType:
     wide: list[tuple[str, object]] = []
     if found is not None:
         span = f"Within the bounds, the least E is from {found.lower!r} to {found.upper!r}."
@@ -162,7 +164,9 @@ def verdict_for_terminal(proof: Certificate | None, found: GlobalMinimum | None 
         return _labelled(wide or [("Verdict", "none: certification was skipped")])
     style = "bold green" if proof.verdict.is_minimum else "bold yellow"
     caveats = [("", _LOCAL)] if proof.verdict.is_minimum and not (proof.is_global or wide) else []
-    return _labelled([("Verdict", text(proof.verdict, style)), ("", proof.reason), *caveats, *wide])
+    return _labelled(
+        [("Verdict", text(proof.verdict, style)), ("", data.in_file_rows(proof.reason)), *caveats, *wide]
+    )
 
 
 def _labelled(facts: list[tuple[str, object]]) -> RenderableType:

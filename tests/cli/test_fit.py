@@ -146,3 +146,10 @@ def test_a_plain_fit_loads_no_plotting_or_proving_library():
     run = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert loaded & {"sympy", "matplotlib", "z3", "jinja2"} == {"sympy"}
+
+
+def test_a_kink_is_named_by_its_line_in_the_file(fit, report):
+    arguments = "x,y\n0,1\n1,\n2,5\n3,7.1\n4,10\n5,9\n6,9.1\n7,8.9\n", "y ~ a + b*min(x, c)"
+    result = report(*arguments)
+    assert "kink in row 6," in result["message"] and "kink in row 6," in result["reason"]
+    assert " ".join(fit(*arguments)[1].split()).count("kink in row 6,") == 2

@@ -23,8 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import S
 
-from symcurv.arithmetic import INTERVALS, RANGES, Array
-from symcurv.arithmetic.intervals import SLOPES
+from symcurv.arithmetic import INTERVALS, RANGES, SLOPES, Array
 from symcurv.intervals import Interval
 from symcurv.models import Landscape, Problem
 from symcurv.models.derivation import Derivation, Staged, derive
