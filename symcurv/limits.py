@@ -19,6 +19,7 @@ WORKBOOK_BYTES, WORKBOOK_GROWTH = (
     2**27,
     50,
 )  # a workbook unpacked: in all, and over its size. Real ones grow 10x.
+WORKBOOK_TREE_BYTES = 2**23  # one of its rows, or its styles
 BOX_SIZE = 32  # parameters of a search through a box
 BOX_WORK = 2**24  # its rows × parameters², since each row has a Hessian
 SYMMETRIES = 256  # that such a search uses

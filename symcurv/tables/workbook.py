@@ -61,7 +61,9 @@ class _Unpacked(io.BytesIO):
             for part in packed.infolist():
                 if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile bounds no other
                     raise ValueError("unknown compression")
-                unpacked.writestr(part.filename, packed.open(part).read(part.file_size))
+                xml = packed.open(part).read(part.file_size)
+                _refuse_large_trees(part.filename, xml)
+                unpacked.writestr(part.filename, xml)
                 self._left += 2 * part.file_size  # a sheet is read for its size, and again for its cells
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -70,6 +72,16 @@ class _Unpacked(io.BytesIO):
         if self._left < 0:
             raise _too_large(self._room)
         return data
+
+
+def _refuse_large_trees(name: str, xml: bytes) -> None:
+    """openpyxl holds the styles whole, and each row, in up to a hundred times the room of their XML."""
+    rows = xml.partition(b"sheetData>")[2].rpartition(b"sheetData>")[0].split(b"row")
+    if max(map(len, [xml] if name == "xl/styles.xml" else rows)) > limits.WORKBOOK_TREE_BYTES:
+        raise InputError(
+            f"a row of the workbook, or its styles, unpack to more than the limit of "
+            f"{limits.WORKBOOK_TREE_BYTES // 2**20} MiB. Save the sheet as CSV UTF-8"
+        )
 
 
 def _chosen(sheets: list[Any], name: str | None) -> Any:

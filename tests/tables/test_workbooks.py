@@ -108,6 +108,17 @@ def test_sheets_that_share_a_part_each_count(read):
         read(edited("</sheets>", sheets + "</sheets>", "xl/workbook.xml", TABLE * 50))
 
 
+@pytest.mark.parametrize(
+    ("old", "element", "part"), [("</row>", "<c/>", SHEET), ("</cellXfs>", "<xf/>", "xl/styles.xml")]
+)
+def test_a_huge_row_or_list_of_styles_is_refused(read, old, element, part):
+    content = io.BytesIO(edited(old, element * 2**21 + old, part))
+    with ZipFile(content, "a") as archive:
+        archive.writestr("picture.png", bytes(2**20))  # which makes room for the whole
+    with pytest.raises(sc.InputError, match="limit of 8 MiB"):
+        read(content.getvalue())
+
+
 def test_an_xls_file_is_not_taken_for_text(read):
     with pytest.raises(sc.InputError, match=r"\.xlsx workbook.*CSV"):
         read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504))
