@@ -171,6 +171,10 @@ def test_only_the_truth(kind):
     assert [outcome(kind, seed) for seed in range(CASES)] == ["decided"] * CASES
 
 
+def test_rounding_on_one_scale_does_not_hide_a_rotation_in_unlike_units():
+    assert outcome("rotation", 33) == "decided"
+
+
 if __name__ == "__main__":
     for name in sys.argv[2:] or KINDS:
         outcomes = [outcome(name, seed) for seed in range(int(sys.argv[1]))]

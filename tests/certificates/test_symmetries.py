@@ -205,7 +205,7 @@ def test_a_forged_symmetry_is_rejected(monkeypatch, second_opinion, problem, the
 @pytest.mark.parametrize("name", ["redundant", "overlapping", "tied-to-fixed"])
 def test_version_1s_dependent_columns_are_read_as_symmetries(name):
     text = (Path(__file__).parent / "version_1" / f"{name}.json").read_text()
-    old, new = json.loads(text), json.loads(migrated := write(read(text)))
+    old, new = json.loads(text), json.loads(migrated := write(read(json.loads(text))))
     assert (old["version"], new["version"], new["evidence"]["kind"]) == (1, 2, "symmetry")
     assert len(new["evidence"]["fields"]) == len(old["evidence"]["fixed"] + old["evidence"]["ties"])
     assert sc.check(text) and sc.check(migrated) and new["verdict"] == old["verdict"]

@@ -48,10 +48,9 @@ class OrbitSearch:
         if not self._may_be_singular:
             return
         effort.report("looking for symmetries")
-        fields, is_whole = self._on_one_scale.in_floats
-        yield self._on_one_scale, fields
+        yield self._on_one_scale, self._on_one_scale.in_floats[0]
         # Weights share a scale. Other parameters' own scales take a Hessian in balls.
-        if (is_whole and not fields) or self.near.problem.is_network or effort.in_floats:
+        if self.near.problem.is_network or effort.in_floats:
             return
         fields, is_whole = self._on_their_scales.in_floats
         yield self._on_their_scales, fields
