@@ -166,7 +166,7 @@ class GroupedModel(Model):
         return f"<{self.template!r} with {', '.join(f'{name}[{by}]' for name, by in self.columns.items())}>"
 
 
-class _OwnParameters(FormulaRows):
+class OwnParameters(FormulaRows):
     """The template, at parameters of shape (..., parameters, rows)."""
 
     def _arguments(self, theta: Array) -> tuple[list[Any], tuple[int, ...]]:
@@ -177,7 +177,7 @@ class GroupedRows(RowMap):
     def __init__(self, model: GroupedModel, arithmetic: Arithmetic, x: Array) -> None:
         self.arithmetic, self.derivation = arithmetic, model.template.derivation
         self.places, self._inputs = model.row_places(x), model.split(x)[0]
-        self.template = _OwnParameters(self.derivation, arithmetic, self._inputs)
+        self.template = OwnParameters(self.derivation, arithmetic, self._inputs)
         self._fixed = arithmetic.array(np.array([*model.fixed.values()], object)) if model.fixed else None
         self.size = len(model.parameters) + len(model.fixed)
 

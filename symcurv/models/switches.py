@@ -18,8 +18,7 @@ from symcurv.expressions.kinks import kinks_in, switch_of
 from symcurv.expressions.trees import call, children, with_children
 from symcurv.models.activations import Activation
 from symcurv.models.derivation import Derivation, Staged, derive
-from symcurv.models.formulas import FormulaRows
-from symcurv.models.groups import GroupedModel
+from symcurv.models.groups import GroupedModel, OwnParameters
 from symcurv.models.landscape import Landscape
 from symcurv.models.losses import Loss, scaled
 from symcurv.models.model import Model
@@ -72,23 +71,17 @@ def _switch_program(
     return derivation, derivation.staged(0), sources
 
 
-class _OwnParameters(FormulaRows):
-    """At parameters of shape (parameters, ..., rows)."""
-
-    def _arguments(self, theta: Array) -> tuple[list[Array], tuple[int, ...]]:
-        return [*theta], theta.shape[1:-1]
-
-
 def _of_formulas(
     formulas: tuple[Formula, ...], names: tuple[str, ...], inputs: tuple[str, ...], theta: Array, x: Array
 ) -> Iterator[tuple[int, Expr, Array]]:
+    """At θ of shape (points, ..., parameters, rows or 1)."""
     derivation, staged, sources = _switch_program(formulas, names, inputs)
-    table = _OwnParameters(derivation, FLOAT64, x).table(staged, theta) if sources else ()
+    table = OwnParameters(derivation, FLOAT64, x).table(staged, theta) if sources else ()
     return ((i, kink, u.reshape(len(u), -1, len(x))) for (i, kink), u in zip(sources, table, strict=True))
 
 
 def _of_model(model: Model, theta: Array, x: Array) -> Switches:
-    found, own = [], theta.T[..., None]
+    found, own = [], theta[..., None]
     if isinstance(model, TiedNetwork):
         found = [*_of_formulas(tuple(model.values.values()), model.parameters, model.inputs, own, x)]
         yield from _of_model(model.network, model.change(FLOAT64).values(theta), x)
@@ -96,9 +89,11 @@ def _of_model(model: Model, theta: Array, x: Array) -> Switches:
         below = model.linear_part(FLOAT64, x).expand(theta, 0).inputs
         for layer, a in zip(model.layers, below, strict=True):
             function = model.final if layer is model.layers[-1] else model.hidden
-            found += _of_formulas((function.formula,), ("u",), (), (layer.weights(theta) @ a)[None], x[:, :0])
+            found += _of_formulas(
+                (function.formula,), ("u",), (), (layer.weights(theta) @ a)[..., None, :], x[:, :0]
+            )
     elif isinstance(model, GroupedModel):
-        own, template = model.bind(FLOAT64, x).own(theta).swapaxes(0, 1), model.template
+        own, template = model.bind(FLOAT64, x).own(theta), model.template
         found = [
             *_of_formulas(template.formulas, template.parameters, template.inputs, own, model.split(x)[0])
         ]
@@ -114,14 +109,14 @@ def _of_loss(problem: Problem, theta: Array, rows: slice) -> Switches:
     x, y = problem.x.floats[rows], problem.y.floats[rows].ravel()
     weight = None if problem.sigma is None else 1 / problem.sigma.floats[rows].ravel()
     f, y = scaled(problem.model.bind(FLOAT64, x).values(theta), weight), scaled(y, weight)
-    for _, kink, u in _of_formulas((problem.loss_function.formula,), ("f",), ("y",), f[None], y[:, None]):
+    for _, kink, u in _of_formulas((problem.loss_function.formula,), ("f",), ("y",), f[:, None], y[:, None]):
         yield kink, u.reshape(len(theta), len(x), -1).mT
 
 
 def switches(landscape: Landscape, theta: Array) -> Iterator[tuple[slice, Expr, Array]]:
     """At the points θ (points, n), for each block of rows. An objective has one row."""
     if isinstance(landscape, Objective):
-        own, x = theta.T[..., None], np.zeros((1, 0))
+        own, x = theta[..., None], np.zeros((1, 0))
         for _, kink, u in _of_formulas((landscape.formula,), landscape.parameters, (), own, x):
             yield slice(0, 1), kink, u
         return

@@ -88,6 +88,7 @@ def test_a_kink_in_the_data_is_none_of_e(formula):
     [
         ("10*abs(b - a^2) + (1 - a)^2", [-1.2, 1], 0),
         ("max(a^2 + b^4, (2 - a)^2 + (2 - b)^2, 2*exp(b - a))", [1, -0.1], 1.9522245),
+        ("min(1000*abs(a - b), 1) + ((a - 1)^2 + (b - 2)^2)/10", [1, 1], 0.05),  # wide rounding fills it in
         ("a^2 - relu(a)", [0], -0.25),  # the piece that float64 takes is level at the start
         ("a^2 - relu(-a)", [0], -0.25),
     ],
