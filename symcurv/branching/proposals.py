@@ -13,10 +13,9 @@ from symcurv.certificates.verify.boxes.subdivision import PARTS, cuts, trimmed
 from symcurv.certificates.verify.boxes.symmetry import Folding
 from symcurv.intervals import Interval
 
-ITERATIONS = 4  # of the active-set method, before the relaxation's own
 PADDING = 2.0**-10  # of a side, left around a contraction for a replay that rounds differently
 FINEST = 2.0**-60  # of the root's sides. A box this small with no bound at all is taken to hold a pole
-WELL_TRIMMED = 0.3  # of the error: a box that trimming brings below this is examined again, not split
+WELL_TRIMMED = 0.6  # of the error: a box that trimming brings below this is examined again, not split
 
 
 class Examined(NamedTuple):
@@ -77,7 +76,9 @@ class Examiner:
         places = np.rint(PARTS * np.where(kept.lo > 0, ratios, 1) / (1 + ratios)).clip(1, PARTS - 1)
         middles = cuts(kept, places)
         can_split = (kept.lo < middles) & (middles < kept.hi)
-        before, after = _costs(linearised, shares, np.nan_to_num((kept.hi - kept.lo) / self._sides))
+        before, after = _costs(
+            linearised, steps["level"][0], shares, np.nan_to_num((kept.hi - kept.lo) / self._sides)
+        )
         steps["axis"] = axes = np.where(can_split, after, -1).argmax(axis=1)
         steps["place"] = places[np.arange(len(axes)), axes]
         is_well_trimmed = (after.sum(axis=1) < WELL_TRIMMED * before) & (shares < 0.9).any(axis=1)
@@ -85,16 +86,22 @@ class Examiner:
 
 
 def _least_point(floats: FloatRows) -> Array:
-    """Near that of the relaxation on the cube. A coordinate leaves a face if the slope leads inward."""
+    """Near that of the relaxation on the cube, by an active-set method.
+
+    A step stops at the first face. If it meets none, the coordinates whose slope leads inward are set free.
+    """
     point = np.zeros(floats.radii.shape)
-    for _ in range(ITERATIONS):
-        point, multipliers = floats.descend(point)
+    for _ in range(point.shape[1] + 1):
+        aim, multipliers = floats.descend(point)
+        share = np.where(abs(aim) > 1, (np.sign(aim) - point) / (aim - point), 1).min(axis=1, keepdims=True)
         slopes = (floats.jacobian @ multipliers[..., None])[..., 0]
-        point = np.where((abs(point) == 1) & (slopes * point > 0), 0.999 * point, point.clip(-1, 1))
+        is_freed = (abs(point) == 1) & (slopes * point > 0) & (share == 1)
+        point = point + share * (aim - point)
+        point = np.where(is_freed, 0.999 * point, np.where(abs(point) > 1 - 1e-7, np.sign(point), point))
     return point
 
 
-def _costs(linearised: Linearised, shares: Array, sides: Array) -> tuple[Array, Array]:
+def _costs(linearised: Linearised, level: float, shares: Array, sides: Array) -> tuple[Array, Array]:
     """What the bound loses on each box; and, by parameter, once these shares of the sides are left.
 
     A loss that no derivative accounts for, as at a pole, is put down to the longest sides.
@@ -104,6 +111,8 @@ def _costs(linearised: Linearised, shares: Array, sides: Array) -> tuple[Array, 
     costs = [
         np.nan_to_num(cost, nan=0, posinf=1e200) for cost in (linearised.bend_cost, linearised.range_cost)
     ]
+    # No row is worth more than the level, however wild its enclosure.
+    costs = [cost / (1 + (costs[0] + costs[1]) / (abs(level) + 1e-100)) for cost in costs]
     by_pair = np.nansum(bends * (costs[0] / bends.sum(axis=0)), axis=-1).T
     moves = abs(linearised.rows.jacobian.lo[..., : bends.shape[-1]]) * linearised.step.mag[..., None]
     by_move = np.nansum(moves * (costs[1] / moves.sum(axis=1))[:, None], axis=-1)

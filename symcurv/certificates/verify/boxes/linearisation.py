@@ -31,6 +31,8 @@ from symcurv.models.formulas import FormulaRows
 from symcurv.models.losses import scaled
 from symcurv.models.switches import has_kinks
 
+_PATIENCE = 10  # times what its plain enclosure loses, up to which a row stays: its errors may yet cancel
+
 
 class Rows(NamedTuple):
     value: Interval  # a
@@ -47,9 +49,11 @@ class Linearised:
     step: Interval  # δ
     rows: Rows
     least: Array  # a lower bound on E from its plain enclosure; inf where E is defined nowhere
+    second: Interval  # (k, boxes, the first rows): e = Σ second × products on those rows, and 0 on the rest
+    products: Interval
     # The rest proves nothing, and tells a search where to split.
     pairs: Array  # (2, k): the indices of the second derivatives that are not 0
-    bends: Interval  # (k, boxes, rows): their terms in e
+    bends: Interval  # their terms in e
     bend_cost: Array  # about how much of the bound each row loses to e
     range_cost: Array  # and to the width of D
 
@@ -113,6 +117,8 @@ class _ByRows(Lineariser):
         self._loss = (
             None if problem.is_sum_of_squares else derive((problem.loss_function.formula,), ("f",), ("y",))
         )
+        # It falls until f = y and then rises, which its formula's plain enclosure does not show.
+        self._is_least_at_y = problem.loss_function.name == "poisson"
         self._decay = INTERVALS.array(np.array(problem.decays, object)) if problem.has_decay else None
         self.cost = len(self._y) * (2 + len(problem.parameters) + self._pairs.shape[1])
 
@@ -135,40 +141,58 @@ class _ByRows(Lineariser):
         step = boxes - centre
         at_centre = self._table(self._smooth, self._first, Interval.point(centre))
         on_box = self._table(self._smooth, self._second, boxes)
-        bends, values = on_box[1:] * _products(step, self._pairs), on_box[0]
-        middle = at_centre[0].mid
-        error, change = bends.sum(0) + (at_centre[0] - middle), values - middle
+        middle, values, products = at_centre[0].mid, on_box[0], _products(step, self._pairs)
+        second: Any = np.concatenate([on_box[1:], at_centre[:1] - middle])
+        bends = second[:-1] * products
         if self._slopes is not None:
             slopes = self._table(self._slopes, self._first, boxes)[1:]
-            is_cut, tilt = error.is_nan & slopes.is_finite.all(axis=0), Interval.point(slopes.mid)
-            drifts = (slopes - tilt) * step.mT[..., None]
-            at_centre[1:] = np.where(is_cut, tilt, at_centre[1:])
-            error = np.where(is_cut, drifts.sum(0) + (at_centre[0] - middle), error)
+            is_cut = second.is_nan.any(axis=0) & slopes.is_finite.all(axis=0)
+            drifts = (slopes - slopes.mid) * step.mT[..., None]
+            at_centre[1:] = np.where(is_cut, slopes.mid, at_centre[1:])
+            second[:-1] = np.where(is_cut, 0.0, second[:-1])
+            second[-1] = np.where(is_cut, second[-1] + drifts.sum(0), second[-1])
+            error = (second[:-1] * products).sum(0) + second[-1]
             bends = np.where(is_cut, drifts[self._pairs[0]] * np.equal(*self._pairs)[:, None, None], bends)
+        else:
+            error = bends.sum(0) + second[-1]
+        change = values - middle
+        products = np.concatenate([products, INTERVALS.full(products[:1].shape, 1)])
         value, slope = self._of_loss(INTERVALS, Interval.point(middle), 1)[:2]
-        losses, _, curvatures = self._of_loss(INTERVALS, values.hull(middle), 2)[:3]
-        is_smooth = ~(losses.is_nan | values.is_nan)
-        if (rough := ~is_smooth.all(axis=1)).any():
-            ranges = self._table(self._ranges, self._ranges.derivation.staged(0), boxes[rough])[0]
-            losses[rough] = self._of_loss(RANGES, ranges, 0)[0]
+        smooth, _, curvatures = self._of_loss(INTERVALS, values.hull(middle), 2)[:3]
+        is_smooth = ~(smooth.is_nan | values.is_nan)
+        losses = self._least_losses(boxes, values)
 
         jacobian, spread, reach = at_centre[1:].transpose(1, 0, 2), error.hi - error.lo, change.mag**2
         bend_cost = (slope.mag + np.maximum(curvatures.lo, 0) * spread / 4) * spread / 2
         plain_cost = np.where(value.is_nan, np.inf, value.hi - losses.lo)
-        allowance = plain_cost + abs(level[:, None]) / len(self._y)
+        allowance = _PATIENCE * plain_cost + abs(level[:, None]) / len(self._y)
         is_kept = is_smooth & (bend_cost - np.minimum(curvatures.lo, 0) * reach / 2 <= allowance)
         is_kept &= value.is_finite & slope.is_finite & jacobian.is_finite.all(axis=1)
         range_cost = np.minimum((curvatures.hi - curvatures.lo) * reach / 4, plain_cost)
         rows = Rows(value, slope, curvatures.lo, jacobian, error, change)
         if not is_kept.all():
-            rows = _without(rows, is_kept, losses.lo)
-            bend_cost = np.where(is_kept, bend_cost, np.fmin(bend_cost, plain_cost))
+            rows, second = _without(rows, is_kept, losses.lo), np.where(is_kept, second, 0.0)
+            bend_cost = np.where(is_kept, bend_cost, np.minimum(bend_cost, plain_cost))
+            bend_cost = np.where(np.isfinite(spread), bend_cost, plain_cost)
             range_cost = np.where(is_kept, range_cost, plain_cost / 4)
         total = losses.sum(-1)
         if self._decay is not None:
             rows = _joined(rows, self._decay_rows(centre, step))
             total = total + (boxes.square() * self._decay).sum(-1) * 0.5
-        return Linearised(centre, step, rows, _least(total), self._pairs, bends, bend_cost, range_cost)
+        return Linearised(
+            centre, step, rows, _least(total), second, products, self._pairs, bends, bend_cost, range_cost
+        )
+
+    def _least_losses(self, boxes: Interval, values: Interval) -> Interval:
+        """Their lower ends bound each row's loss, wherever it is defined."""
+        if (is_rough := values.is_nan.any(axis=1)).any():
+            values = values.copy()
+            values[is_rough] = self._table(self._ranges, self._ranges.derivation.staged(0), boxes[is_rough])[
+                0
+            ]
+        if self._is_least_at_y:
+            values = Interval(*(np.clip(end, values.lo, values.hi) for end in (self._y.lo, self._y.hi)))
+        return self._of_loss(RANGES, values, 0)[0]  # type: ignore[no-any-return]
 
     def _decay_rows(self, centre: Array, step: Interval) -> Rows:
         decay: Any = self._decay
@@ -219,7 +243,16 @@ class _AsAWhole(Lineariser):
         convex = Rows(none, none, np.ones(centre.shape), factor, none, (step[:, None] @ factor)[:, 0])
         cost = np.ones(error.shape)
         return Linearised(
-            centre, step, _joined(whole, convex), _least(total), self._pairs, bends, cost, 0 * cost
+            centre,
+            step,
+            _joined(whole, convex),
+            _least(total),
+            whole.error[None],
+            one[None],
+            self._pairs,
+            bends,
+            cost,
+            0 * cost,
         )
 
 

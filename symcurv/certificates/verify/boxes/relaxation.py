@@ -5,6 +5,8 @@ and h_i(d) = q_i(d) - w_i d. Then h_i(d) = h_i(t_i) + h_i'(t_i)(d - t_i) + c_i (
 
     E ≥ Σ [h_i(t_i) + h_i'(t_i)(D_i - t_i) + w_i e_i] + gᵀδ + Σ c_i (d_i - t_i)²/2,   with g = Σ w_i J_i.
 
+In Σ w_i e_i the rows' second derivatives are summed first, so that they can cancel.
+
 Let B be the least of this on the box, without the last sum's terms that have c_i > 0. B is the bound. Where
 E ≤ level, neither those terms nor any g_j δ_j can rise above their least by more than level - B. So:
 
@@ -26,7 +28,7 @@ from symcurv.intervals import Interval
 from symcurv.intervals.elementary import sqrt
 
 _DAMPING = 1e-13  # of a normal matrix's diagonal: above its rounding, so that a solution is continuous
-_LEAST_WEIGHT = 1e-3  # of a row that its own error could bring to 0, so that it still steers
+_LEAST_WEIGHT = 0.03  # of a row that its own error could bring to 0, so that it still steers
 
 
 class FloatRows:
@@ -36,9 +38,10 @@ class FloatRows:
         rows, self.radii = linearised.rows, linearised.step.mag
         self.jacobian = rows.jacobian.lo * self.radii[..., None]
         self.curvature = np.maximum(rows.curvature, 0)
-        self.spread = (rows.error.hi - rows.error.lo) / 2
-        self._slope = rows.slope.lo + self.curvature * (rows.error.lo + self.spread)
-        self._doubt = self.curvature * self.spread
+        self._slope, self._spread = rows.slope.lo, (rows.error.hi - rows.error.lo) / 2
+        # The middles of the rows' second derivatives mostly cancel in Σ w e, but their widths do not.
+        widths = ((linearised.second.hi - linearised.second.lo) * linearised.products.mag).sum(axis=0) / 2
+        self._doubt = self.curvature * np.pad(widths, [(0, 0), (0, self._slope.shape[1] - widths.shape[1])])
 
     def _slopes_at(self, point: Array) -> Array:
         return np.asarray(self._slope + self.curvature * (point[:, None] @ self.jacobian)[:, 0])
@@ -57,8 +60,8 @@ class FloatRows:
 
     def left_inverse(self, room: Array) -> Array:
         """V. It leans on the rows whose errors are small, and on the box where the rows say little."""
-        count = self.spread.shape[-1]
-        weights = self.curvature / (2 * room[:, None] + count * self._doubt * self.spread)
+        count = self._spread.shape[-1]
+        weights = self.curvature / (2 * room[:, None] + count * self.curvature * self._spread**2)
         weighted = self.jacobian * weights[:, None]
         inverse = _solved(weighted @ self.jacobian.mT, 1 / self.radii.shape[-1], np.eye(self.radii.shape[-1]))
         return np.asarray(np.nan_to_num(inverse @ weighted, posinf=0, neginf=0))
@@ -85,12 +88,14 @@ def relax(linearised: Linearised, floats: FloatRows, guess: Array, level: Array)
     w = floats.descend(guess)[1]
     t = np.where(c > 0, np.clip((w - b.lo) / c, change.lo, change.hi), 0.0)
     tilt, bend, away = b - w, Interval.point(t) * c, change - t
-    terms = a + (tilt + bend * 0.5) * t + (tilt + bend) * away + e * w
+    terms = a + (tilt + bend * 0.5) * t + (tilt + bend) * away
     if (c < 0).any():
         terms = terms + away.square() * np.minimum(c, 0) * 0.5
     g = (jacobian * w[:, None]).sum(-1)
     linear = g * step
-    bound = np.fmax((terms.sum(-1) + linear.sum(-1)).lo, -np.inf)
+    second = linearised.second
+    remainder = ((second * w[:, : second.shape[-1]]).sum(-1) * linearised.products[..., 0]).sum(0)
+    bound = np.fmax((terms.sum(-1) + remainder + linear.sum(-1)).lo, -np.inf)
 
     room = Interval(0.0, np.maximum((Interval(-np.inf, -bound) + level).hi, 0))
     by_slope = _quotients(room[:, None] + linear.lo, g) + linearised.centre
