@@ -21,6 +21,7 @@ SECTIONS = [
     "descent",
     "rigour",
     "certifying",
+    "boxes",
     "scale",
     "commands",
 ]
@@ -41,7 +42,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections).difference(SECTIONS):
         parser.error(f"unknown section {unknown.pop()!r}")
-    if not (all(map(find_spec, ["jax", "lmfit", "sklearn"]))):
+    if not (all(map(find_spec, ["jax", "lmfit", "maingopy", "sklearn"]))):
         parser.error('the peers are missing: pip install ".[benchmarks]"')
     if arguments.here:
         for row in import_module(f"{__package__}.{arguments.sections[0]}").rows():

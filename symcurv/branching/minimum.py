@@ -16,8 +16,8 @@ import numpy as np
 from symcurv.arithmetic import INTERVALS, Array
 from symcurv.branching.frontier import Frontier
 from symcurv.branching.incumbent import Incumbent
-from symcurv.branching.proposals import Examined, Examiner
-from symcurv.branching.record import Record
+from symcurv.branching.proposals import Examined, Examiner, choose_splits
+from symcurv.branching.record import Record, unexamined
 from symcurv.branching.requests import read_deadline, read_region, with_bounds
 from symcurv.branching.symmetries import find_symmetries
 from symcurv.certificates import bounds_format
@@ -32,7 +32,7 @@ from symcurv.status import Status
 from symcurv.threads import one_blas_thread
 
 TASK_BATCHES = 8  # so that a task is worth sending
-LARGEST_ROUND, DIVE = 2**15, 256  # boxes
+SMALL_ROUND, DIVE, LARGEST_ROUND = 64, 256, 2**15  # boxes
 MARGIN = 2.0**-6  # of the gap, left below the lower bound for a replay that rounds differently
 
 
@@ -105,7 +105,8 @@ class _BranchAndBound:
         self._symmetries = find_symmetries(region.problem, self._root.mid)
         self._examiner = Examiner(region, self._symmetries, self._root)
         self._frontier, self._record = Frontier(self._root, region.floor), Record(len(region.ends))
-        self._closed, self._rounds = np.inf, 0  # the least bound on what no longer waits
+        self._closed = np.inf  # the least bound on what no longer waits
+        self._size, self._examined, self._rounds = batch_size(self._examiner.cost), 0, 0
 
     def _within_decay(self) -> Interval:
         random = np.random.default_rng(0)
@@ -132,9 +133,9 @@ class _BranchAndBound:
         return not self._frontier or self._closed == -np.inf
 
     def advance(self, workers: Workers, deadline: float) -> None:
-        size, level = batch_size(self._examiner.cost), self.best.level
+        size, level = self._size, self.best.level
         # Boxes with no bound are followed down in small rounds, which soon come to the pole if there is one.
-        most = max(size, min(self._record.count // 4, LARGEST_ROUND))
+        most = max(size, min(self._examined // 4, LARGEST_ROUND))
         boxes, inherited, names = self._frontier.take(
             most if self._least_bound > -np.inf else min(size, DIVE)
         )
@@ -156,15 +157,23 @@ class _BranchAndBound:
         self._closed = min(self._closed, dropped.min(initial=np.inf))
 
     def _absorb(self, examined: Examined, inherited: Array, names: Array, level: float) -> None:
-        steps, bounds = examined.steps, np.maximum(examined.bounds, inherited)
-        boxes, parents, is_second = children(examined.kept, steps)
-        self._frontier.add(boxes, bounds[parents], 2 * (self._record.count + parents) + is_second)
-        self._record.add(names, bounds, steps)
-        self._closed = min(self._closed, level, bounds[steps["children"] == 0].min(initial=np.inf))
-        self._rounds += 1
+        steps, boxes, costs = examined.steps, examined.kept, examined.costs
+        bounds = np.maximum(examined.bounds, inherited)
+        self._examined, self._rounds = self._examined + len(steps), self._rounds + 1
+        while True:
+            first = self._record.add(names, bounds, steps)
+            self._closed = min(self._closed, level, bounds[steps["children"] == 0].min(initial=np.inf))
+            costs[np.arange(len(steps)), steps["axis"]] /= np.where(steps["children"] == 2, 3, 1)
+            boxes, parents, is_second = children(boxes, steps)
+            bounds, costs, names = bounds[parents], costs[parents], 2 * (first + parents) + is_second
+            # A round of a few boxes takes as long as one of many, so those are split again unexamined.
+            if not 0 < len(boxes) <= min(self._size // 16, SMALL_ROUND) - len(self._frontier):
+                break
+            choose_splits(steps := unexamined(len(boxes), boxes.shape[1]), boxes, costs)
+        self._frontier.add(boxes, bounds, names)
         # Now and then a descent starts from a worse point too, since it may lead to a better basin.
         loss = examined.losses[best := examined.losses.argmin()]
-        if self.best.is_improved_by(loss) or (loss < np.inf and self._rounds in (4, 8, 16, 32, 64)):
+        if self.best.is_improved_by(loss) or (loss < np.inf and self._rounds in (8, 16, 32, 64)):
             self.best.descend_from(examined.points[best])
 
     def result(self, timeout: float | None) -> GlobalMinimum:
@@ -194,7 +203,7 @@ class _BranchAndBound:
             best.theta,
             lower,
             best.upper,
-            self._record.count,
+            self._examined,
             problem.parameters,
             document,
             self._record,

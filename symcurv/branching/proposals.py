@@ -22,6 +22,7 @@ class Examined(NamedTuple):
     steps: Array
     bounds: Array
     kept: Interval  # the boxes, folded and trimmed
+    costs: Array  # about how much of each bound is lost to each side
     points: Array  # where each relaxation is least
     losses: Array  # E there, in floats
 
@@ -57,7 +58,11 @@ class Examiner:
         bounds[is_idle] = np.inf
 
         kept = trimmed(boxes, steps["trims"])
-        self._choose_splits(steps, kept, np.nan_to_num((kept.hi - kept.lo) / sides), linearised)
+        shares, lengths = (np.nan_to_num((kept.hi - kept.lo) / whole) for whole in (sides, self._sides))
+        before, costs = _costs(linearised, level, shares, lengths)
+        choose_splits(steps, kept, costs)
+        is_well_trimmed = (costs.sum(axis=1) < WELL_TRIMMED * before) & (shares < 0.9).any(axis=1)
+        steps["children"] = np.minimum(steps["children"], 2 - is_well_trimmed)
         is_hopeless = (bounds == -np.inf) & (sides <= np.maximum(FINEST * self._sides, padding * 2)).all(
             axis=1
         )
@@ -68,21 +73,18 @@ class Examiner:
             losses[is_open] = np.nan_to_num(
                 self._floats.loss(points[is_open]), nan=np.inf, neginf=np.inf, posinf=np.inf
             )
-        return Examined(steps, bounds, kept, points, losses)
+        return Examined(steps, bounds, kept, costs, points, losses)
 
-    def _choose_splits(self, steps: Array, kept: Interval, shares: Array, linearised: Linearised) -> None:
-        """Along the parameter that costs the bound most. A side of one sign is cut at its geometric mean."""
-        ratios = np.where(kept.mig > 0, np.sqrt(kept.mig / kept.mag), 1)
-        places = np.rint(PARTS * np.where(kept.lo > 0, ratios, 1) / (1 + ratios)).clip(1, PARTS - 1)
-        middles = cuts(kept, places)
-        can_split = (kept.lo < middles) & (middles < kept.hi)
-        before, after = _costs(
-            linearised, steps["level"][0], shares, np.nan_to_num((kept.hi - kept.lo) / self._sides)
-        )
-        steps["axis"] = axes = np.where(can_split, after, -1).argmax(axis=1)
-        steps["place"] = places[np.arange(len(axes)), axes]
-        is_well_trimmed = (after.sum(axis=1) < WELL_TRIMMED * before) & (shares < 0.9).any(axis=1)
-        steps["children"] = np.where(can_split.any(axis=1), 2 - is_well_trimmed, 0)
+
+def choose_splits(steps: Array, boxes: Interval, costs: Array) -> None:
+    """Along the costliest side that floats can still divide. A side of one sign is cut at its geometric mean."""
+    ratios = np.where(boxes.mig > 0, np.sqrt(boxes.mig / boxes.mag), 1)
+    places = np.rint(PARTS * np.where(boxes.lo > 0, ratios, 1) / (1 + ratios)).clip(1, PARTS - 1)
+    middles = cuts(boxes, places)
+    can_split = (boxes.lo < middles) & (middles < boxes.hi)
+    steps["axis"] = axes = np.where(can_split, costs, -1).argmax(axis=1)
+    steps["place"] = places[np.arange(len(axes)), axes]
+    steps["children"] = 2 * can_split.any(axis=1)
 
 
 def _least_point(floats: FloatRows) -> Array:

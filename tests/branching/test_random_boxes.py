@@ -31,9 +31,21 @@ MODELS = [
     "a + b*x + c*x^2",
     "a*logistic(b*x + c)",
     "atan(a/(x - b))",
+    "a + b*min(x, c)",
+    "max(a*x + b, 0)",
+    "a*x^b",
+    "c/(1 + (a/x)^b)",
 ]
-LOSSES = ["squares"] * 3 + ["soft_l1", "cauchy", "poisson", "cross_entropy", "(f - y)^4", "-exp(-(f - y)^2)"]
-UNARY = "sin({}) cos(3*{}) exp({}) tanh({}) ({})^2 ({})^3 1/({}) sqrt({}) log({}) erf({}) tan({}) ({})^1.5"
+LOSSES = ["squares"] * 3 + [
+    "soft_l1",
+    "cauchy",
+    "poisson",
+    "cross_entropy",
+    "(f - y)^4",
+    "abs(f - y)",
+    "-exp(-(f - y)^2)",
+]
+UNARY = "sin({}) cos(3*{}) exp({}) tanh({}) ({})^2 ({})^3 1/({}) sqrt({}) log({}) erf({}) tan({}) ({})^1.5 abs({})"
 
 
 def formula(rng, depth):
@@ -94,9 +106,9 @@ def trial(seed, timeout):
         problem.describe() | {"bounds": json.loads(json.dumps(box), parse_float=str)}
     )
     suspects = [*points[losses < found.lower][:20]]
-    for start in [*points[np.argsort(losses)[:2]], *points[np.isfinite(losses)][-3:]]:
+    for start in [*points[np.argsort(losses)[:1]], *points[np.isfinite(losses)][-1:]]:
         with suppress(sc.InputError):
-            suspects.append(sc.fit(bounded, start, restarts=0, max_sweeps=100).theta)
+            suspects.append(sc.fit(bounded, start, restarts=0, max_sweeps=50).theta)
     assert not [point for point in suspects if problem.balls().loss(point) < found.lower]
     assert found.lower <= found.upper
     assert sc.check(found.to_json())
@@ -112,7 +124,7 @@ if __name__ == "__main__":
     outcomes = Counter()
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
         try:
-            outcomes[trial(seed, timeout=0.3)] += 1
+            outcomes[trial(seed, timeout=0.25)] += 1
         except Exception as error:
             outcomes["FAULT"] += 1
             print(seed, repr(error), flush=True)

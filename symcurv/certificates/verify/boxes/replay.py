@@ -68,7 +68,8 @@ def _follow(region: Region, document: BoundsDocument) -> None:
         require(len(own) == len(boxes), "a box of the subdivision is missing")
         boxes, is_idle = fold(boxes)
         kept, is_done = trimmed(boxes, own["trims"]), is_done | is_idle
-        waiting, size = np.flatnonzero(~is_done), batch_size(linearise.cost)
+        is_only_split = np.isnan(own["level"]) & (own["children"] > 0) & ~own["trims"].any(axis=(1, 2))
+        waiting, size = np.flatnonzero(~is_done & ~is_only_split), batch_size(linearise.cost)
         for batch in (waiting[i : i + size] for i in range(0, len(waiting), size)):
             is_done[batch] = _settled(linearise, boxes[batch], kept[batch], own[batch], lower)
         boxes, parents, _ = children(kept, own)
