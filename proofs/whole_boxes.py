@@ -12,8 +12,8 @@ SOURCE = "Mizutani & Dreyfus 2010, Examples 1 and 2"
 @sc.claim("examples-complete", source=SOURCE, uses=[KRAWCZYK, SECOND_ORDER_TEST], ours=True)
 def examples_complete(argument: sc.Argument) -> None:
     """In a box, Example 1 has one stationary point and Example 2 has two. Each minimum is global there."""
-    box = {"p1": (-10, 10), "v1_1": (-4, 4)}
-    argument.assume("Example 1: |p| ≤ 10 and |v| ≤ 4")
+    box = {"p1": (-10, 10), "v1_1": (-5, 5)}
+    argument.assume("Example 1: |p| ≤ 10 and |v| ≤ 5")
     for data_set in (1, 2):
         problem, name = examples.example_1(data_set), f"Example 1, set {data_set}"
         (point,) = argument.stationary_points(

@@ -169,7 +169,9 @@ class _BranchAndBound:
             # A round of a few boxes takes as long as one of many, so those are split again unexamined.
             if not 0 < len(boxes) <= min(self._size // 16, SMALL_ROUND) - len(self._frontier):
                 break
+            boxes, is_idle = self._examiner.fold(boxes)
             choose_splits(steps := unexamined(len(boxes), boxes.shape[1]), boxes, costs)
+            steps["children"][is_idle], bounds[is_idle] = 0, np.inf
         self._frontier.add(boxes, bounds, names)
         # Now and then a descent starts from a worse point too, since it may lead to a better basin.
         loss = examined.losses[best := examined.losses.argmin()]

@@ -32,7 +32,7 @@ class Examiner:
 
     def __init__(self, region: Region, symmetries: Symmetries, root: Interval) -> None:
         self._given = region, symmetries, root
-        self._fold, self._linearise = Folding(region, symmetries), lineariser(region.problem)
+        self.fold, self._linearise = Folding(region, symmetries), lineariser(region.problem)
         self._floats, self._sides = region.problem.evaluator(FLOAT64), root.hi - root.lo
         self.cost = self._linearise.cost
 
@@ -40,7 +40,7 @@ class Examiner:
         return Examiner, self._given
 
     def __call__(self, boxes: Interval, level: float) -> Examined:
-        boxes, is_idle = self._fold(boxes)
+        boxes, is_idle = self.fold(boxes)
         steps = np.zeros(len(boxes), step_type(boxes.shape[1]))
         steps["level"] = levels = np.full(len(boxes), level)
         linearised = self._linearise(boxes, levels)

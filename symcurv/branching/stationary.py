@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WIDENING = 1 / 16  # of a side, at each end
-FINEST = 2.0**-40  # of the box's sides: a smaller box is given up
+FINEST = 2.0**-64  # of the box's sides: a smaller box is given up
+NOISES = 8  # the same, in roundings of a Newton step
 GUTTER = 2.0**-7  # the same, for a box in which floats find a stationary point with a singular Hessian
 MOST_UNRESOLVED = 2**17  # past which the search ends, so that memory stays bounded
 MOST_CLUSTERS = 16  # of unresolved boxes, in which a degenerate point is looked for
@@ -84,6 +85,14 @@ def stationary_points(
         return search.result()
 
 
+class _Image(NamedTuple):
+    box: Interval  # K, which is NaN unless E is smooth on the box
+    noise: Array  # the part of its width that is rounding
+    may_vanish: Array  # g, on the box
+    is_level: Array  # whether g may vanish at the centre
+    costs: Array  # what each side adds to the range of g
+
+
 class _RootSearch:
     def __init__(self, region: Region, deadline: float) -> None:
         self._problem, self._root, self._deadline = with_bounds(region.problem, None), region.outer, deadline
@@ -99,47 +108,52 @@ class _RootSearch:
 
     def advance(self) -> None:
         own, depths, _ = self.frontier.take(self._size)
-        margin = WIDENING * (own.hi - own.lo) + FINEST * self._sides / 4 + 4 * np.spacing(own.mag)
-        wide = Interval(own.lo - margin, own.hi + margin)
-        image, may_vanish, costs = self._krawczyk(wide)
-        rest = Interval(np.fmax(image.lo, own.lo), np.fmin(image.hi, own.hi))
-        is_open = may_vanish & (rest.lo <= rest.hi).all(axis=1)
-        if (is_rough := is_open & image.is_nan.any(axis=1)).any():
-            gradient = self._ranges.loss_and_gradient(own[is_rough])[1]
-            is_open[is_rough] = ((gradient.lo <= 0) & (gradient.hi >= 0)).all(axis=1)
-        for k in np.flatnonzero(is_open & ((image > wide.lo) & (image < wide.hi)).all(axis=1)):
-            is_open[k] = False
-            if not self._name_the_point(wide[k], image[k]):
-                self._give_up(rest[k][None])
-        self._split(own[is_open], rest[is_open], costs[is_open], depths[is_open])
+        finest = FINEST * self._sides + 16 * np.spacing(own.mag)
+        image, is_open = self._examine(own, WIDENING * (own.hi - own.lo) + finest)
+        rest = Interval(np.fmax(image.box.lo, own.lo), np.fmin(image.box.hi, own.hi))
+        noise = np.minimum(NOISES * image.noise, GUTTER * self._sides) * image.is_level[:, None]
+        is_lost = is_open & (own.hi - own.lo <= np.fmax(finest, noise)).all(axis=1)
+        if is_lost.any():  # K cannot fit into a box as narrow as its own rounding, so widen it past that
+            is_open[is_lost] = self._examine(own[is_lost], (finest + np.nan_to_num(noise))[is_lost] * 8)[1]
+        self._split(rest[is_open], is_lost[is_open], image.costs[is_open], depths[is_open])
 
-    def _krawczyk(self, boxes: Interval) -> tuple[Interval, Array, Array]:
-        """K, which is NaN if E is not smooth; whether g may vanish; and what each side adds to g's range."""
+    def _examine(self, own: Interval, margin: Array) -> tuple[_Image, Array]:
+        """Also which boxes may still hold a point that is not listed."""
+        wide = Interval(own.lo - margin, own.hi + margin)
+        image = self._krawczyk(wide)
+        is_open = image.may_vanish & ~((image.box < own.lo) | (image.box > own.hi)).any(axis=1)
+        if (is_rough := is_open & image.box.is_nan.any(axis=1)).any():
+            gradient = self._ranges.loss_and_gradient(own[is_rough])[1]
+            is_open[is_rough] = (gradient.mig == 0).all(axis=1)
+        for k in np.flatnonzero(is_open & ((image.box > wide.lo) & (image.box < wide.hi)).all(axis=1)):
+            is_open[k] = False
+            if not self._name_the_point(wide[k], image.box[k]):
+                self._give_up(own[k][None])
+        return image, is_open
+
+    def _krawczyk(self, boxes: Interval) -> _Image:
         centre = boxes.mid
         step, at_centre = boxes - centre, self._smooth.loss_and_gradient(Interval.point(centre))[1]
         loss, gradient, hessian = self._smooth.derivatives(boxes)
         hessian = hessian.emptied(np.broadcast_to(loss.is_nan[:, None, None], hessian.shape))
         inverse = _inverse(hessian.mid, step.mag)
         spread = (np.eye(len(self._sides)) - inverse @ hessian) * step[:, None]
-        image = centre - (at_centre[:, None] * inverse).sum(-1) + spread.sum(-1)
+        newton = (at_centre[:, None] * inverse).sum(-1)
         mean_value = at_centre + (hessian * step[:, None]).sum(-1)
         may_vanish = ~((gradient.mig > 0) | (mean_value.mig > 0)).any(axis=1)
         terms = hessian.mag * step.mag[:, None]
-        return image, may_vanish, np.nansum(terms / terms.sum(axis=-1, keepdims=True), axis=1)
+        costs = np.nansum(terms / terms.sum(axis=-1, keepdims=True), axis=1)
+        is_level = (at_centre.mig == 0).all(axis=1)
+        return _Image(spread.sum(-1) - newton + centre, newton.hi - newton.lo, may_vanish, is_level, costs)
 
-    def _split(self, own: Interval, rest: Interval, costs: Array, depths: Array) -> None:
+    def _split(self, rest: Interval, is_lost: Array, costs: Array, depths: Array) -> None:
         sides = rest.hi - rest.lo
-        shares = np.where(sides > 16 * np.spacing(rest.mag), sides / self._sides, 0)
-        is_lost = ((own.hi - own.lo) <= np.maximum(FINEST * self._sides, 16 * np.spacing(own.mag))).all(
-            axis=1
-        )
+        shares = np.where(sides > FINEST * self._sides + 16 * np.spacing(rest.mag), sides / self._sides, 0)
         if (is_small := (shares <= GUTTER).all(axis=1)).any():
             is_lost[is_small] |= self._is_degenerate(rest[is_small])
         self._give_up(rest[is_lost])
         # A side that adds little to the gradient's range still waits no longer than this.
-        scores = (costs + 1e-3 * shares / shares.max(axis=1, keepdims=True, initial=1e-300)) * (
-            shares > FINEST
-        )
+        scores = (costs + 1e-3 * shares / shares.max(axis=1, keepdims=True, initial=1e-300)) * (shares > 0)
         is_cut = np.arange(len(self._sides)) == scores.argmax(axis=1)[:, None]
         middle, is_halved = rest.mid, scores.any(axis=1) & ~is_lost
         first = Interval(rest.lo, np.where(is_cut & is_halved[:, None], middle, rest.hi))[~is_lost]

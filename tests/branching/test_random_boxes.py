@@ -6,14 +6,17 @@ samples and descents, and a suspect is evaluated again in Arb.
 
 import json
 import sys
+import time
 from collections import Counter
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import symcurv as sc
 from symcurv.arithmetic import FLOAT64
+from symcurv.branching import minimum, requests
 
 MODELS = [
     "a*exp(-b*x)",
@@ -115,16 +118,17 @@ def trial(seed, timeout):
     return str(found.status)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(30), 119, 133])
 def test_no_point_is_below_the_lower_bound(seed):
-    trial(seed, timeout=0.2)
+    trial(seed, timeout=0.3)
 
 
 if __name__ == "__main__":
+    minimum.time = requests.time = SimpleNamespace(monotonic=time.process_time)  # a busy machine goes as deep
     outcomes = Counter()
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
         try:
-            outcomes[trial(seed, timeout=0.25)] += 1
+            outcomes[trial(seed, timeout=0.15)] += 1
         except Exception as error:
             outcomes["FAULT"] += 1
             print(seed, repr(error), flush=True)

@@ -37,6 +37,11 @@ def test_the_textbook_pictures_are_complete(problem, counts):
     assert np.all(np.diff([problem.loss(point) for point in places(every)]) >= 0)
 
 
+def test_saddles_whose_coordinates_converge_at_different_times():
+    every = search("sin(5*a)*cos(3*b)", -2, 2)
+    assert (len(every.points), every.unresolved) == (46, [])
+
+
 def test_points_on_the_cuts_and_on_the_faces_come_once():
     every = search("cos(pi*a) + cos(pi*b)", 0, 4)
     assert not every.unresolved

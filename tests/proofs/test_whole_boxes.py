@@ -4,7 +4,7 @@ import pytest
 
 MUTATIONS = [
     ("examples-complete", '["strict_minimum", "saddle"]', '["strict_minimum"]'),
-    ("examples-complete", '"v1_1": (-4, 4)', '"v1_1": (1, 4)'),
+    ("examples-complete", '"v1_1": (-5, 5)', '"v1_1": (1, 5)'),
     ("four-weight-minimum", '"v1_1": (-2, 2), "v1_2": (-2, 2)', '"v1_1": (0, 2), "v1_2": (0, 2)'),
 ]
 

@@ -107,6 +107,9 @@ class _ByRows(Lineariser):
         x = x if problem.model.outputs == self._formulas else x[:1]  # a system has a formula for each row
         self._smooth, self._ranges = (FormulaRows(derivation, numbers, x) for numbers in (INTERVALS, RANGES))
         self._slopes = FormulaRows(derivation, SLOPES, x) if has_kinks(problem) else None
+        for rows in (self._smooth, self._ranges, self._slopes):
+            if rows is not None and problem.model.inputs:
+                rows.settle(problem.x)
         self._pairs, self._first, self._second = _programs(derivation)
 
         def column(numbers: Any) -> Any:
