@@ -157,18 +157,19 @@ def test_the_bounds_hold_when_time_runs_out():
 
 
 def test_memory_is_bounded(monkeypatch):
-    problem = sc.Problem(NETWORK, X, TAUGHT)
-    sizes, take = [], frontier.Frontier.take
+    sizes, take, box = [], frontier.Frontier.take, {"a": (1, 3), "w": (0, 1000)}
     monkeypatch.setattr(
-        frontier.Frontier, "take", lambda self, most: sizes.append(len(self)) or take(self, most)
+        frontier.Frontier, "take", lambda own, most: sizes.append(len(own)) or take(own, most)
     )
-    monkeypatch.setattr(minimum, "batch_size", lambda cost: 16)
-    monkeypatch.setattr(minimum, "LARGEST_ROUND", 16)
+    monkeypatch.setattr(minimum, "batch_size", lambda cost: 32)
+    monkeypatch.setattr(minimum, "LARGEST_ROUND", 32)
+    free, widest = sc.global_minimum(WAVE, box), max(sizes)
+    sizes.clear()
     monkeypatch.setattr(frontier, "MOST_WAITING", 20)
     monkeypatch.setattr(record, "MOST_BYTES", 1000)
-    found = sc.global_minimum(problem, cube(problem, 5))
-    assert found.status == "proved"
-    assert max(sizes) < 250 < found.boxes / 4
+    found = sc.global_minimum(WAVE, box)
+    assert (found.status, found.upper) == ("proved", pytest.approx(free.upper))
+    assert max(sizes) < widest / 2
     with pytest.raises(sc.InputError, match="past the limit"):
         found.to_json()
 

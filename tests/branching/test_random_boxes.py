@@ -132,6 +132,6 @@ if __name__ == "__main__":
         except Exception as error:
             outcomes["FAULT"] += 1
             print(seed, repr(error), flush=True)
-        if seed % 100 == 99:
+        if seed % 50 == 49:
             print(seed, dict(outcomes), flush=True)
     print(dict(outcomes))
