@@ -76,13 +76,15 @@ def _derivative_program(tree: sympy.Expr, order: int) -> Program:
 
 def _read(function: object) -> Formula:
     if isinstance(function, str):
+        if function == "leaky_relu":
+            return parse("max(u, u/100)")  # PyTorch's default slope
         if function.isidentifier() and function not in (*FUNCTIONS, "linear", "u"):
             if is_kink_name(function):
                 return parse(f"{function}(u)")
             if function.lower() in JUMPING:
                 raise unknown_function(function)
             raise InputError(
-                f"unknown activation {quoted(function)}; the names are linear, relu, {', '.join(FUNCTIONS)}"
+                f"unknown activation {quoted(function)}; the names are linear, relu, leaky_relu, {', '.join(FUNCTIONS)}"
             )
         return parse("u" if function == "linear" else f"{function}(u)" if function in FUNCTIONS else function)
     if callable(function) and not isinstance(function, sympy.Symbol):

@@ -97,7 +97,7 @@ def _refined(
                 if resolved or bits == cap:
                     return _published(balls, digits, resolved)
         if bits == cap:
-            raise InputError(f"{name} is not finite: it holds a pole, an overflow or the edge of a domain")
+            raise InputError(f"{name} is not finite: it holds a pole, a kink, an overflow or a domain's edge")
         bits = min(2 * bits, cap)
 
 

@@ -121,6 +121,11 @@ def test_the_spellings_agree():
     assert str(sc.Model("a + b*min(x, c) + abs(x)").expression) == "a + b*Min(c, x) + Abs(x)"
 
 
+@pytest.mark.parametrize(("name", "below"), [("relu", 0), ("leaky_relu", -0.02), (sympy.Abs, 2)])
+def test_activations(name, below):
+    assert sc.MLP([1, 1, 1], name, bias=False)([-2, 3], [1, 1]) == pytest.approx([below, 3])
+
+
 def test_the_names_stay_free_for_parameters():
     assert sc.Model("min + (max - min)*max(x, 0)")([2], {"min": 1, "max": 3}) == [5]
 
