@@ -9,13 +9,12 @@ from copy import copy
 from functools import cache, lru_cache
 
 import numpy as np
-import sympy
 from sympy import Expr
 
 from symcurv.arithmetic import FLOAT64, Array
 from symcurv.expressions import Formula
-from symcurv.expressions.kinks import kinks_in, switch_of
-from symcurv.expressions.trees import call, children, with_children
+from symcurv.expressions.kinks import kinked, kinks_in, switch_of
+from symcurv.expressions.trees import children, with_children
 from symcurv.models.activations import Activation
 from symcurv.models.derivation import Derivation, Staged, derive
 from symcurv.models.groups import GroupedModel, OwnParameters
@@ -167,15 +166,22 @@ def sizes(landscape: Landscape, theta: Array, scale: Array) -> dict[Expr, float]
 
 
 def rounded(landscape: Landscape, widths: Mapping[Expr, Expr]) -> Landscape:
-    """With (a + b + √((a - b)² + ε²))/2 for each of these maxima, in a form that does not cancel."""
+    """With a parabola in place of each of these maxima, where its switch is within its width of 0.
+
+    Further out nothing changes. Any tail there would give an idle term a shape for a huge amplitude to fit.
+    """
 
     @cache
     def rewrite(node: Expr) -> Expr:
         new = with_children(node, [*map(rewrite, children(node))])
         if node not in widths:
             return new
-        u, square = switch_of(new), widths[node] ** 2
-        return new + square / 2 / (call("power", u**2 + square, sympy.S.Half) + call("maximum", u, -u))
+        u, width = switch_of(new), widths[node]
+        if new.operands[1] != 0:
+            return new + kinked("relu", [width - kinked("abs", [u])]) ** 2 / (4 * width)
+        ramp = kinked("relu", [u + width])  # the same in one ramp, whose powers `stability` knows
+        bend = kinked("min", [ramp, 2 * width])
+        return bend * (2 * ramp - bend) / (4 * width)
 
     def change(formula: Formula) -> Formula:
         return Formula(rewrite(formula.tree), formula.guards, formula.names)

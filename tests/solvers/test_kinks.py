@@ -176,3 +176,10 @@ def test_a_relu_network_ends_where_its_pieces_gradients_balance():
     assert (
         np.linalg.norm(lsq_linear(jumps.T, -slopes, (0, 1), "bvls").fun) < 1e-6 < np.linalg.norm(slopes) / 1e3
     )
+
+
+@pytest.mark.parametrize("seed", [10, 19, 23])
+def test_a_relu_network_with_no_decay_does_not_drift_along_its_rescalings(seed):
+    y = np.random.default_rng(seed).integers(0, 9, 12)
+    fit = sc.fit(sc.Problem(sc.MLP([1, 2 + seed % 2, 1], "relu"), np.arange(12), y), restarts=0, seed=seed)
+    assert fit.stop == "converged" and abs(fit.theta).max() < 1e3

@@ -12,13 +12,15 @@ from math import floor, log10
 import numpy as np
 import sympy
 
-from symcurv.models import switches
+from symcurv.arithmetic import FLOAT64
+from symcurv.models import Landscape, Problem, switches
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.classify import level_ending
 from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
 from symcurv.solvers.methods.auto import Auto
 from symcurv.solvers.rule import Method
+from symcurv.solvers.starts.equivalents import SAME_LOSS
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats, Stop
 
@@ -34,7 +36,7 @@ def along_kinks(method: Method, near: Neighbourhood, sweeps: int) -> tuple[Float
         theta, is_complete = _followed(method, near, first, sweeps)
         if near.ev.loss(theta) <= near.loss + near.noise:
             return theta, is_complete
-    return near.theta, is_complete
+    return near.theta, is_complete and near.ev.loss(theta) <= near.loss + SAME_LOSS * abs(near.loss)
 
 
 def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> tuple[Floats, bool]:
@@ -43,7 +45,7 @@ def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> t
     for decades in range(first, LAST + 1):
         # Powers of ten, so that like data sets share the compiled formulas.
         widths = {kink: sympy.Integer(10) ** (floor(log10(size)) - decades) for kink, size in sizes.items()}
-        ensemble = Ensemble(switches.rounded(near.landscape, widths))
+        ensemble = _restrained(switches.rounded(near.landscape, widths), near, 10.0**-decades)
         share = max(int(SHARE * sweeps), 1)
         smooth = kind(ensemble, replace(method.options, max_sweeps=share))
         start = _best(smooth.neighbourhood(near.start, near.theta), ends[-1], _beyond(ends, 1 / SHRINKING))
@@ -51,11 +53,19 @@ def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> t
         sweeps -= int(stage.sweeps[0])
         end = smooth.neighbourhood(near.start, stage.theta[0])
         if not stage.is_explained[0]:
-            if decades == first and not near.landscape.is_network:  # whose idle units drift off, once rounded
+            if decades == first and not near.landscape.is_network:  # whose rescalings would pass for valleys
                 has_minimum = level_ending(end).stop == Stop.CONVERGED
             end = _polished(end)
         ends.append(end.theta)
     return _best(near, _beyond(ends, 1 / (SHRINKING - 1)), ends[-1]), has_minimum and stage.sweeps[0] < share
+
+
+def _restrained(rounded: Landscape, near: Neighbourhood, share: float) -> Ensemble:
+    """Rounding makes E slope along a network's rescalings. A decay that fades with the width holds them."""
+    if not (isinstance(rounded, Problem) and rounded.is_network) or rounded.has_decay:
+        return Ensemble(rounded)
+    decay = share * abs(near.loss) / len(near.theta) / near.scale**2
+    return Ensemble(rounded, rounded.evaluator(FLOAT64).with_decay(decay))
 
 
 def _polished(end: Neighbourhood) -> Neighbourhood:
