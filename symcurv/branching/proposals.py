@@ -77,7 +77,7 @@ class Examiner:
 
 
 def choose_splits(steps: Array, boxes: Interval, costs: Array) -> None:
-    """Along the costliest side that floats can still divide. A side of one sign is cut at its geometric mean."""
+    """Along the costliest side that floats can divide. A side of one sign is cut at its geometric mean."""
     ratios = np.where(boxes.mig > 0, np.sqrt(boxes.mig / boxes.mag), 1)
     places = np.rint(PARTS * np.where(boxes.lo > 0, ratios, 1) / (1 + ratios)).clip(1, PARTS - 1)
     middles = cuts(boxes, places)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from functools import partial
 from pathlib import Path
@@ -115,7 +116,7 @@ def fit(
     found = None
     if globally:
         found = search_bounds(data, partial(_descend, data, theta, **options), timeout, jobs)
-        theta, options["restarts"] = found.values, 0
+        theta, options["restarts"] = (found.values, 0) if found.upper < math.inf else (theta, restarts)
     result = _descend(data, theta, **options)
     if not as_json:  # now, so that interrupting a long proof does not lose the fit
         terminal.console().print(*fit_summary.fit_for_terminal(data, result, quantities), sep="\n")

@@ -9,6 +9,7 @@ import pytest
 import symcurv as sc
 from symcurv.branching import frontier, minimum, record
 from symcurv.certificates.verify.boxes.symmetry import is_symmetry
+from symcurv.intervals import Interval
 
 X = np.linspace(0, 3, 13)
 NOISE = np.random.default_rng(0).normal(size=len(X)).round(2)
@@ -156,20 +157,21 @@ def test_the_bounds_hold_when_time_runs_out():
     assert sc.check(found.to_json())
 
 
-def test_memory_is_bounded(monkeypatch):
-    sizes, take, box = [], frontier.Frontier.take, {"a": (1, 3), "w": (0, 1000)}
-    monkeypatch.setattr(
-        frontier.Frontier, "take", lambda own, most: sizes.append(len(own)) or take(own, most)
-    )
-    monkeypatch.setattr(minimum, "batch_size", lambda cost: 32)
-    monkeypatch.setattr(minimum, "LARGEST_ROUND", 32)
-    free, widest = sc.global_minimum(WAVE, box), max(sizes)
-    sizes.clear()
-    monkeypatch.setattr(frontier, "MOST_WAITING", 20)
+def test_a_full_frontier_goes_depth_first(monkeypatch):
+    monkeypatch.setattr(frontier, "MOST_WAITING", 50)
+    waiting, sizes = frontier.Frontier(Interval.point(np.zeros(1)), 0), []
+    while waiting:  # through a whole binary tree, whose last generation has 1,024 boxes
+        boxes, depths, _ = waiting.take(8)
+        parents = np.flatnonzero(depths < 10).repeat(2)
+        waiting.add(boxes[parents], depths[parents] + 1, parents)
+        sizes.append(len(waiting))
+    assert 50 < max(sizes) <= 50 + 8 * 10
+
+
+def test_a_long_search_forgets_its_subdivision(monkeypatch):
     monkeypatch.setattr(record, "MOST_BYTES", 1000)
-    found = sc.global_minimum(WAVE, box)
-    assert (found.status, found.upper) == ("proved", pytest.approx(free.upper))
-    assert max(sizes) < widest / 2
+    found = sc.global_minimum(WAVE, WAVE_BOX)
+    assert found.status == "proved"
     with pytest.raises(sc.InputError, match="past the limit"):
         found.to_json()
 

@@ -48,7 +48,9 @@ LOSSES = ["squares"] * 3 + [
     "abs(f - y)",
     "-exp(-(f - y)^2)",
 ]
-UNARY = "sin({}) cos(3*{}) exp({}) tanh({}) ({})^2 ({})^3 1/({}) sqrt({}) log({}) erf({}) tan({}) ({})^1.5 abs({})"
+UNARY = """
+    sin({}) cos(3*{}) exp({}) tanh({}) ({})^2 ({})^3 1/({}) sqrt({}) log({}) erf({}) tan({}) ({})^1.5 abs({})
+"""
 
 
 def formula(rng, depth):

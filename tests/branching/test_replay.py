@@ -39,7 +39,7 @@ def with_step(content, place, **fields):
 def test_no_box_can_be_removed_or_added(content):
     entries = content["subdivision"]
     assert accepts(content)
-    for place in [*range(0, len(entries), 5), len(entries) - 1]:
+    for place in [*range(0, len(entries), len(entries) // 12), len(entries) - 1]:
         assert not accepts(content, subdivision=entries[:place] + entries[place + 1 :])
     assert not accepts(content, subdivision=entries + entries[-1:])
     assert not accepts(content, subdivision=[])

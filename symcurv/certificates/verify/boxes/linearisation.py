@@ -144,7 +144,8 @@ class _ByRows(Lineariser):
         step = boxes - centre
         at_centre = self._table(self._smooth, self._first, Interval.point(centre))
         on_box = self._table(self._smooth, self._second, boxes)
-        middle, values, products = at_centre[0].mid, on_box[0], _products(step, self._pairs)
+        middle, values = at_centre[0].mid, on_box[0]
+        products: Any = _products(step, self._pairs)
         second: Any = np.concatenate([on_box[1:], at_centre[:1] - middle])
         bends = second[:-1] * products
         if self._slopes is not None:
@@ -186,7 +187,7 @@ class _ByRows(Lineariser):
             centre, step, rows, _least(total), second, products, self._pairs, bends, bend_cost, range_cost
         )
 
-    def _least_losses(self, boxes: Interval, values: Interval) -> Interval:
+    def _least_losses(self, boxes: Interval, values: Any) -> Interval:
         """Their lower ends bound each row's loss, wherever it is defined."""
         if (is_rough := values.is_nan.any(axis=1)).any():
             values = values.copy()
@@ -210,8 +211,7 @@ def _without(rows: Any, is_kept: Array, least: Array) -> Rows:
     kept: list[Any] = [np.where(is_kept, field, 0.0) for field in (slope, curvature, error, change)]
     constant: Any = Interval(least, np.maximum(least, -np.finfo(float).max))
     value = np.where(is_kept, value, constant)
-    jacobian = np.where(is_kept[:, None], jacobian, 0.0)
-    return Rows(value, kept[0], kept[1], jacobian, kept[2], kept[3])
+    return Rows._make([value, *kept[:2], np.where(is_kept[:, None], jacobian, 0.0), *kept[2:]])
 
 
 class _AsAWhole(Lineariser):
