@@ -26,7 +26,7 @@ def problem_of(formula, theta, x=DOSES, **options):
     return sc.Problem(model, x, model(x, theta) + np.random.default_rng(0).normal(0, 0.01, len(x)), **options)
 
 
-# The formula, x, and its limit for positive a and b (and b > 1).
+# The formula, x, and its limit for 0 < a < 1 < b.
 LIMITS = [
     ("a*sin(b*x)/(b*x)", 0, "a"),
     ("a*x*log(x) + b", 0, "b"),
@@ -54,6 +54,8 @@ LIMITS = [
     ("(a^x - 1)/x + b", 0, "log(a) + b"),
     ("(1 + a*x)^(b/x)", 0, "exp(a*b)"),
     ("(sqrt(a + b*x) - sqrt(a))/x", 0, "b/(2*sqrt(a))"),
+    ("a + b/(1 + exp(b*(log(x) - log(2))))^a", 0, "a + b"),
+    ("b*(1 - exp(-x))/x^a + b", 0, "b"),
     ("a*x^b/x + b", 0, "b"),
     ("a*atan(b/x^2)", 0, "a*pi/2"),
     ("a*x*sin(b/x) + b", 0, "b"),

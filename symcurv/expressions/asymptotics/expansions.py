@@ -49,7 +49,7 @@ def limit(tree: Expr, moving: Mapping[Expr, Expr]) -> Limit | None:
         for length in LENGTHS:
             with suppress(TooFewTerms):
                 expansion = _Expansion(Scale(case, length), moving)
-                if expansion.scale.growing(found := expansion.series(tree)):
+                if expansion.scale.grows(found := expansion.series(tree)):
                     break
                 return found.constant
         raise NoLimit
@@ -128,11 +128,11 @@ class _Expansion:
                 return operands[self._sign(self.series(a - b)) < 0]
             case "besselj" if not node.operands[0].is_Integer and operands[1].constant == 0:
                 return self._bessel_at_zero(*node.operands)
-            case "sin" | "cos" if u.errors == (ONE,) or self.scale.growing(u):
+            case "sin" | "cos" if u.errors == (ONE,) or self.scale.grows(u):
                 return Series({}, (ONE,))
         if node.name not in OPERATIONS:
             raise NoLimit
-        if any(map(self.scale.growing, operands)):
+        if any(map(self.scale.grows, operands)):
             return self._at_infinity(node.name, node.operands[0])
         return self._analytic(node, operands)
 
@@ -148,7 +148,7 @@ class _Expansion:
         return self.scale.product(Series({raised(monomial, -1): 1 / coefficient}), rest)
 
     def _exp(self, u: Series) -> Series:
-        growing = self.scale.growing(u)
+        growing = {m: u.terms[m] for m in self.scale.growing(u)}
         small = Series({m: c for m, c in u.varying.terms.items() if m not in growing}, u.errors)
         rest = self._taylor(lambda k: sympy.Rational(1, factorial(k)), small)
         return self.scale.product(
@@ -175,7 +175,7 @@ class _Expansion:
 
     def _bessel_at_zero(self, n: Expr, u: Expr) -> Series:
         """Jₙ(u) is (u/2)ⁿ times an entire function of -u²/4 (DLMF 10.2.2)."""
-        if self._moves(n) or self.scale.growing(self.series(u)):
+        if self._moves(n) or self.scale.grows(self.series(u)):
             raise NoLimit
         coefficients = [
             self._constant(1 / _applied("gamma", n + k + 1) / factorial(k)) for k in range(self.scale.length)

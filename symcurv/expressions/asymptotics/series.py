@@ -9,7 +9,7 @@ step holds uniformly near any parameters that meet the case's conditions. So the
 the limits of the derivatives, which a certificate's rules may rely on.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -149,11 +149,20 @@ class Scale:
         rest = Series({m: c for m, c in u.terms.items() if m != monomial}, u.errors)
         return monomial, coefficient, self.product(rest, Series({raised(monomial, -1): 1 / coefficient}))
 
-    def growing(self, u: Series) -> dict[Monomial, Expr]:
-        """The terms that grow. All else but the constant then vanishes."""
-        if any(self.growth(error) >= 0 for error in u.errors):
-            raise TooFewTerms
-        return {m: c for m, c in u.terms.items() if self.growth(m) > 0}
+    def growing(self, u: Series) -> Iterator[Monomial]:
+        """Those of its terms that grow, the largest first. If they run out, all else but the constant vanishes."""
+        left = [*dict.fromkeys(u.varying.monomials)]
+        while left:
+            left.remove(monomial := self._unsurpassed(left)[0])
+            if self.growth(monomial) < 0:
+                left = [m for m in left if self.growth(m, monomial, False) >= 0]
+            elif monomial in u.errors:
+                raise TooFewTerms
+            else:
+                yield monomial
+
+    def grows(self, u: Series) -> bool:
+        return any(self.growing(u))
 
     def exponential(self, growing: Mapping[Monomial, Expr]) -> Monomial:
         self._growing += [m for m in growing if m not in self._growing]
