@@ -22,6 +22,7 @@ CASES = [
     ("besselj(-3, a)", lambda a: special.jv(-3, a), [[0], [-3.5]]),
     ("besselj(1/3, a)", lambda a: special.jv(1 / 3, a), [[0.1], [7]]),
     ("besselj(200, a)", lambda a: special.jv(200, a), [[150.1], [700.1]]),
+    ("besselj(1000, a)", lambda a: special.jv(1000, a), [[9999.1]]),
     ("voigt(a, b, c)", special.voigt_profile, [[0.3, 1.1, 0.6], [0, 1, 0], [-900, 0.5, 2], [1, 2, -0.1]]),
     ("voigt(a, 0, b)", lambda a, b: special.voigt_profile(a, 0, b), [[0.5, 2]]),
 ]
@@ -236,14 +237,20 @@ def test_a_voigt_peak_needs_no_start(origin, unit, seed):
     assert fit.stop == "converged" and fit.loss <= problem.loss(theta)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_several_voigt_peaks_need_no_start(seed):
+    rng, x, theta = np.random.default_rng(seed), np.linspace(0, 100, 300), {"c": 1}
+    model = sc.Model(" + ".join(f"a{i}*voigt(x - m{i}, s{i}, g{i})" for i in range(3)) + " + c")
+    for i in range(3):
+        a, place, s, g = rng.uniform([20, 0.2, 0.5, 0.2], [50, 0.8, 3, 3])
+        theta |= {f"a{i}": a, f"m{i}": (i + place) * 100 / 3, f"s{i}": s, f"g{i}": g}
+    problem = sc.Problem(model, x, model(x, theta) + rng.normal(0, 0.05, len(x)))
+    assert sc.fit(problem).loss <= problem.loss(theta)
+
+
 def test_the_prover_claims_nothing_about_them():
     x = sympy.Symbol("x", positive=True)
     for formula in ("gamma(x)", "lgamma(x)", "lambertw(x)", "besselj(0, x)", "voigt(x, 1, 1)"):
         value = parse(formula).expression.subs("x", x)
-        for statement in (value + 2 > 0, value + 2 < 0):
-            assert (
-                sc.prove(
-                    sympy.Eq(value * (x + 1), value * x) if statement in (True, False) else statement
-                ).status
-                == "unknown"
-            )
+        for relation in (sympy.Gt, sympy.Lt):  # the first is true
+            assert sc.prove(relation(value, -2, evaluate=False)).status == "unknown"

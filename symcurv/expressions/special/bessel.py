@@ -13,12 +13,13 @@ from symcurv import limits
 from symcurv.errors import InputError
 from symcurv.expressions.domains import POSITIVE, ZERO, Condition, either, where
 from symcurv.expressions.entries import Function
-from symcurv.expressions.special.common import from_scipy, is_moderate
+from symcurv.expressions.special.common import RealFunction, from_scipy, is_moderate
 from symcurv.expressions.trees import call
 from symcurv.intervals.by_balls import by_balls
 from symcurv.precision import WorkingPrecision
 
 LARGEST_ORDER = limits.BESSEL_ORDER + 100  # each derivative moves the order by 1
+_LOW_ORDER = 30
 _EXTRA_BITS = (0, 2**8, 2**11, 2**13)  # the power series cancels 1.44 bits for each unit of u
 _scipy_jv = from_scipy("jv")
 
@@ -58,6 +59,19 @@ def _ball(n: arb, u: arb) -> arb:
     return direct if direct.is_finite() and direct.rad() < nearby.rad() else nearby
 
 
+class besselj(RealFunction):
+    """For numbers of a high order, at which SymPy's own would give up on finding its sign."""
+
+    nargs = 2
+    precise = _precise
+
+
+def _exact(n: Expr, u: Expr) -> Expr:
+    if n.is_Rational and abs(n) > _LOW_ORDER and u.is_number and u != 0:
+        return besselj(n, u)
+    return sympy.besselj(n, u, evaluate=bool(n.is_Integer or u == 0))
+
+
 BESSELJ = Function(
     "besselj",
     operands=("n", "x"),
@@ -67,7 +81,7 @@ BESSELJ = Function(
         where(Condition(ZERO, 1), Condition(POSITIVE)),
     ),
     differential=_differential,
-    exact=lambda n, u: sympy.besselj(n, u, evaluate=bool(n.is_Integer or u == 0)),
+    exact=_exact,
     float64=_float,
     precise=_precise,
     ball=_ball,

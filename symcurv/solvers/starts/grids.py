@@ -80,19 +80,25 @@ class Grids:
         values = values[None, shape.parameters].clip(lower, upper)
         ranks = [2 * (a in self.terms.locations) + (a in frequencies) for a in shape.parameters]
         axes = [axis for axis in np.argsort(ranks, kind="stable").tolist() if lower[axis] < upper[axis]]
+        # Widths climb one ladder together. Alone, each would be hidden by the others while they are wide.
+        widths = [axis for axis in axes if shape.parameters[axis] in self.terms.widths]
+        axes = [axis for axis in axes if axis not in widths[1:]]
         most = MOST_ENTRIES / (shape.count * len(self.x))
         for done, axis in enumerate(axes, 1):
             ladders = self._ladders(shape, values, axis, lower[axis], upper[axis])
             points = np.broadcast_to(values[:, None, None], (*ladders.shape, len(lower))).copy()
             points[..., axis] = ladders
+            tied = widths[1:] if axis in widths else []
+            points[..., tied] = ladders[..., None].clip(lower[tied], upper[tied])
             flat = points.reshape(-1, len(lower))
             for later in (i for i in axes[done:] if ranks[i] > 1):
                 flat[:, later] = np.mean(self._ends(shape, flat, later), axis=0).clip(
                     lower[later], upper[later]
                 )
-            speeds = self._speeds(shape, flat, axis).reshape(-1, ladders.shape[-1])
+            speeds = self._speeds(shape, flat, [axis, *tied]).reshape(-1, ladders.shape[-1])
             room = most if done == len(axes) else most / 30
             values = _by_arc_length(points.reshape(*speeds.shape, -1), speeds, axis, room)
+            values[:, tied] = values[:, [axis]].clip(lower[tied], upper[tied])
         columns, _ = self._orthonormal(self.table(shape, values))
         is_usable = _is_usable(columns) & self._is_slow(shape, values)
         return Grid(values[is_usable], columns[is_usable])
@@ -120,9 +126,7 @@ class Grids:
             if 0 < limit < np.inf:
                 small, large = (self.typical[a] / 10, limit) if power > 0 else (limit, self.typical[a] * 10)
         signs = [sign for sign, is_open in ((1, upper > 0), (-1, lower < 0)) if is_open]
-        if len(signs) > 1 and (
-            a in self.terms.widths or (upper >= -lower and self._is_even(shape, values[:1], axis))
-        ):
+        if len(signs) > 1 and upper >= -lower and self._is_even(shape, values[:1], axis):
             signs = [1]
         ends = np.array([np.clip([sign * small, sign * large], lower, upper) for sign in signs])
         if np.isfinite(upper - lower) and lower * upper > 0 and ends[0, 0] == ends[0, 1]:
@@ -144,11 +148,11 @@ class Grids:
         pair[1, axis] *= -1
         return bool(np.array_equal(*np.abs(self.table(shape, pair))))
 
-    def _speeds(self, shape: Shape, points: Floats, axis: int) -> Floats:
-        """The angle through which the columns' span turns, per unit of one parameter."""
+    def _speeds(self, shape: Shape, points: Floats, axes: list[int]) -> Floats:
+        """The angle through which the columns' span turns, per unit of a parameter, or of several in step."""
         table = self.table(shape, points, has_slopes=True)
         columns, sizes = self._orthonormal(table[0])
-        slopes = self._without_background(table[1 + axis])
+        slopes = self._without_background(table[1:][axes].sum(axis=0) if axes[1:] else table[1 + axes[0]])
         slopes -= slopes @ columns.mT @ columns
         speeds = np.sqrt(np.vecdot(slopes, slopes).sum(axis=1) / sizes)
         return np.where(_is_usable(columns) & np.isfinite(speeds) & self._is_slow(shape, points), speeds, 0.0)

@@ -51,6 +51,8 @@ class Scan:
     def __init__(self, grids: Grids, y: Floats, bounds: Bounds | None) -> None:
         self._grids, self._data, infinite = grids, y, np.full(len(grids.typical), np.inf)
         self._lower, self._upper = (-infinite, infinite) if bounds is None else (bounds.lower, bounds.upper)
+        is_width = np.isin(range(len(infinite)), grids.terms.widths) & (self._upper > 0)
+        self._lower = np.where(is_width, np.maximum(self._lower, 0), self._lower)
         self._terms = [term for term in grids.terms.terms if term.parameters]
         y = y * grids.weight
         self._y = y - y @ grids.background.T @ grids.background
