@@ -29,6 +29,7 @@ def read_region(problem: Any, box: Any, decay_bounds: bool) -> Region:
     if not isinstance(problem, Landscape):
         raise InputError(f"a search of a box needs a Problem or an Objective; got a {type(problem).__name__}")
     require_small(problem)
+    problem.require_values()
     try:
         given = read_bounds(problem.for_each_level(box), problem.parameters)
     except InputError as error:

@@ -161,6 +161,14 @@ def test_the_command_names_the_line_and_shows_notes(command, tmp_path):
     assert status == 0 and "'PI' is a parameter" in out and "limit is used" in out
 
 
+def test_a_global_search_takes_each_sign_of_the_slope():
+    problem = problem_of("4/(1 + (e/x)^b)", {"b": -2, "e": 3})
+    found = sc.global_minimum(problem, {"b": (-5, 5), "e": (0.5, 10)})
+    assert found.status == "proved" and found.theta == pytest.approx([-2, 3], rel=0.02)
+    with pytest.raises(sc.InputError, match="rows 0 and 1"):
+        sc.global_minimum(sc.Problem(sc.Model("a/x"), DOSES, DOSES), {"a": (0, 1)})
+
+
 def test_a_redundant_parameter_is_certified_with_such_a_row():
     fit = sc.fit(problem_of("a*c/(1 + (e/x)^b)", [2, 2, 1, 3]), [2, 2, 1, 3])
     assert sc.certify(fit.problem, fit.theta).verdict == "nonstrict_minimum"

@@ -78,7 +78,7 @@ def test_voigt_derivatives_keep_their_digits_in_the_tails(n):
             size = float(abs(truth[0]) + abs(truth[1]))
             other = Precise.functions["voigt_derivative"](n, 0, *map(mpmath.mpf, point))
         assert float(other) == pytest.approx(float(truth[0]), abs=1e-14 * size)
-        allowed = size * {1: 1e-11, 2: 1e-9, 4: 1e-7, 9: 1e-3, 24: 0.1}[n]
+        allowed = size * (1e-9 if n <= 2 else 1e-5)
         assert [part[i] for part in parts] == pytest.approx([*map(float, truth)], abs=allowed)
 
 

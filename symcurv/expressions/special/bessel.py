@@ -63,7 +63,12 @@ class besselj(RealFunction):
     """For numbers of a high order, at which SymPy's own would give up on finding its sign."""
 
     nargs = 2
-    precise = _precise
+
+    @staticmethod
+    def precise(n: Any, u: Any) -> Any:
+        """By Arb, since SymPy asks many times and mpmath's series is slow."""
+        with WorkingPrecision(mpmath.mp.prec):
+            return mpmath.mpf(_ball(arb(n), arb(u)).mid())
 
 
 def _exact(n: Expr, u: Expr) -> Expr:

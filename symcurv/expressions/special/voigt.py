@@ -9,7 +9,8 @@ So ∂/∂γ = i ∂/∂x and ∂/∂σ = σ ∂²/∂x², and every derivative 
     σ² F⁽ⁿ⁺¹⁾ = -ζ F⁽ⁿ⁾ - n F⁽ⁿ⁻¹⁾,  where the last term is i/π for n = 0.
 
 Each step upwards loses a factor of about |ζ/σ|². mpmath and Arb make up for that with more bits. In the
-tails, float64 runs it downwards as a continued fraction, which holds at σ = 0 too.
+tails, float64 runs it downwards as a continued fraction, which holds at σ = 0 too. Where neither
+way keeps its digits, it asks Arb.
 """
 
 import math
@@ -30,7 +31,7 @@ from symcurv.intervals.by_balls import by_balls
 from symcurv.precision import WorkingPrecision
 
 _scipy_wofz = from_scipy("wofz")
-_TOLERATED_LOSS = 1e4  # of float64's precision, on the way up
+_SMALL_LOSS, _LARGE_LOSS = 1e4, 1e7  # factors on float64's rounding error, on the way up
 
 
 def _domain(sigma: int) -> Domain:
@@ -82,13 +83,20 @@ def _float(j: float, k: float, *point: Any) -> Any:
         z = zeta / width
         value = np.asarray(_upwards(n, _scipy_wofz(z) / (width * math.sqrt(math.pi)), zeta, sigma, math.pi))
         square = (x * x + gamma * gamma) / (width * width)
-        is_lossy = (2 * square) ** n > _TOLERATED_LOSS * math.factorial(n)
+        loss = (2 * square) ** n / math.factorial(n)
         # The fraction omits a multiple of exp(-z²), which matters near or below the real axis.
-        is_far = square - 2 * np.minimum(z.imag, 0) ** 2 > 45 + 4 * n
-        is_far |= (sigma == 0) & (gamma > 0)
-        for where_, steps in ((is_far, 16 + n), (~is_far & (z.imag > 1.5), 80 + 8 * n)):
-            if (chosen := where_ & is_lossy).any():
+        is_far = (square - 2 * np.minimum(z.imag, 0) ** 2 > 45 + 4 * n) | ((sigma == 0) & (gamma > 0))
+        for region, steps in ((is_far, 16 + n), (~is_far & (z.imag > 1.5), 80 + 8 * n)):
+            if (chosen := region & (loss > _SMALL_LOSS)).any():
                 value[chosen] = _downwards(n, zeta[chosen], sigma[chosen], steps) / math.pi
+        if (
+            chosen := (loss > _LARGE_LOSS) & ~is_far & (z.imag <= 1.5) & (sigma > 0) & np.isfinite(value)
+        ).any():
+            with WorkingPrecision():  # only a high order gets here
+                value[chosen] = [
+                    complex(_at_a_point(n, acb(c), arb(s)))
+                    for c, s in zip(zeta[chosen], sigma[chosen], strict=True)
+                ]
     return _part(k, value)
 
 
