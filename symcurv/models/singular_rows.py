@@ -11,10 +11,10 @@ from sympy import Expr
 
 from symcurv.arithmetic import EXACT, FLOAT64, Arithmetic, Array, Numbers
 from symcurv.arithmetic.code import Program
-from symcurv.expressions.asymptotics import Limit, Singularity, singularities
+from symcurv.expressions.asymptotics import Limit, SingularData, singularities
 from symcurv.expressions.trees import call
 
-Pattern = tuple[Singularity, ...]  # those that hold on a row, in the order in which their limits are taken
+Pattern = tuple[SingularData, ...]  # those that hold on a row, in the order in which their limits are taken
 NO_VALUE = call("defined", call("divisor", sympy.S.Zero))
 
 
@@ -29,10 +29,10 @@ class Limits:
 
     def __init__(self, trees: Sequence[Expr], inputs: Sequence[sympy.Symbol]) -> None:
         self._trees, self._inputs = trees, inputs
-        self.side: Callable[[Singularity], int] = cache(self._side)
+        self.side: Callable[[SingularData], int] = cache(self._side)
 
     @cached_property
-    def singularities(self) -> list[Singularity]:
+    def singularities(self) -> list[SingularData]:
         return singularities(self._trees, self._inputs)
 
     @cached_property
@@ -64,14 +64,14 @@ class Limits:
             left &= ~rows
         return found
 
-    def _side(self, singularity: Singularity) -> int:
+    def _side(self, singularity: SingularData) -> int:
         """From above, unless there is no limit that way, as in x*log(-x)."""
         return 1 if all(self.of_formulas(singularity, 1)) else -1
 
-    def of_formulas(self, singularity: Singularity, side: int) -> list[Limit | None]:
+    def of_formulas(self, singularity: SingularData, side: int) -> list[Limit | None]:
         return [singularity.limit(tree, side) for tree in self._trees]
 
-    def is_two_sided(self, singularity: Singularity) -> bool:
+    def is_two_sided(self, singularity: SingularData) -> bool:
         above, below = (
             [found and found.tree for found in self.of_formulas(singularity, side)] for side in (1, -1)
         )

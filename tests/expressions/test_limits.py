@@ -174,10 +174,12 @@ def test_a_redundant_parameter_is_certified_with_such_a_row():
     assert sc.certify(fit.problem, fit.theta).verdict == "nonstrict_minimum"
 
 
-@pytest.mark.parametrize("formula", ["a*abs(1/x)^x", "a*erfc(softplus(x)/(x^b - x))"])
+@pytest.mark.parametrize(
+    "formula", ["a*abs(1/x)^x", "x^b/x^2/((b/x - 1)*a*x)/(sinh(sqrt(b)) + sqrt(x + x^b))"]
+)
 def test_an_inner_pole_or_an_empty_case_does_no_harm(formula):
     model = sc.Model(formula, parameters=["a", "b"])
-    assert model([0], [1, 0.3]) == pytest.approx(model([1e-30], [1, 0.3]), abs=1e-12)
+    assert model([0], [1, 2.7]) == pytest.approx(model([1e-30], [1, 2.7]), abs=1e-12)
 
 
 def test_the_note_gives_the_limit_and_its_conditions():

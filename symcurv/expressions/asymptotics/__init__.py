@@ -5,6 +5,6 @@ as one of them falls to 0, and `cases` settles each sign that this depends on, o
 """
 
 from symcurv.expressions.asymptotics.cases import Limit
-from symcurv.expressions.asymptotics.singularities import Singularity, singularities
+from symcurv.expressions.asymptotics.singularities import SingularData, singularities
 
-__all__ = ["Limit", "Singularity", "singularities"]
+__all__ = ["Limit", "SingularData", "singularities"]

@@ -32,7 +32,7 @@ class _OpenSign(Exception):
     """Its argument is the quantity whose sign is needed."""
 
 
-class Case:
+class SignCase:
     """Signs that are assumed, and what else the limit turns out to need."""
 
     def __init__(self, signs: Mapping[Expr, int], spend: Callable[[], None]) -> None:
@@ -106,7 +106,7 @@ class Limit:
     divisors: tuple[Expr, ...]  # which must not be 0
 
 
-def by_cases(value_in: Callable[[Case], Expr]) -> Limit | None:
+def by_cases(value_in: Callable[[SignCase], Expr]) -> Limit | None:
     """None if no case has a limit, or the work is past its bound."""
     steps = iter(range(MOST_STEPS))
     values, divisors, finite = [], dict[Expr, None](), dict[Expr, None]()
@@ -118,7 +118,7 @@ def by_cases(value_in: Callable[[Case], Expr]) -> Limit | None:
     def joined(signs: dict[Expr, int]) -> tuple[Expr, Expr]:
         """The value under these signs; and 1 where it has one, but 0 elsewhere."""
         try:
-            values.append((signs, value := value_in(case := Case(signs, spend))))
+            values.append((signs, value := value_in(case := SignCase(signs, spend))))
         except NoLimit:
             return sympy.S.Zero, sympy.S.Zero
         except _OpenSign as asked:

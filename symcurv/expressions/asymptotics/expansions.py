@@ -13,7 +13,7 @@ import sympy
 from sympy import Expr
 
 from symcurv.errors import InputError
-from symcurv.expressions.asymptotics.cases import Case, Limit, NoLimit, by_cases
+from symcurv.expressions.asymptotics.cases import Limit, NoLimit, SignCase, by_cases
 from symcurv.expressions.asymptotics.series import ONE, Scale, Series, T, TooFewTerms, constant, raised
 from symcurv.expressions.constants import folded
 from symcurv.expressions.derivatives import differentiator
@@ -45,7 +45,7 @@ _WRITTEN_OUT: dict[str, Callable[[Expr], Expr]] = {
 def limit(tree: Expr, moving: Mapping[Expr, Expr]) -> Limit | None:
     """As `VANISHING` falls to 0, where some subtrees follow the given trees in it."""
 
-    def value_in(case: Case) -> Expr:
+    def value_in(case: SignCase) -> Expr:
         for length in LENGTHS:
             with suppress(TooFewTerms):
                 expansion = _Expansion(Scale(case, length), moving)

@@ -16,7 +16,7 @@ from functools import reduce
 import sympy
 from sympy import Expr
 
-from symcurv.expressions.asymptotics.cases import Case, NoLimit
+from symcurv.expressions.asymptotics.cases import NoLimit, SignCase
 from symcurv.expressions.functions import LARGEST_BITS, bits
 
 Monomial = tuple[tuple[int, Expr], ...]  # each mᵢ, by its place in a `Scale`, with its cᵢ
@@ -66,7 +66,7 @@ def constant(value: Expr) -> Series:
 class Scale:
     """The arithmetic of series in one case, which keeps `length` terms of each."""
 
-    def __init__(self, case: Case, length: int) -> None:
+    def __init__(self, case: SignCase, length: int) -> None:
         self.case, self.length = case, length
         self._growing: list[Monomial] = [ONE, ((_LOG_L, sympy.S.One),)]  # log L is itself no monomial
 
@@ -150,7 +150,7 @@ class Scale:
         return monomial, coefficient, self.product(rest, Series({raised(monomial, -1): 1 / coefficient}))
 
     def growing(self, u: Series) -> Iterator[Monomial]:
-        """Those of its terms that grow, the largest first. If they run out, all else but the constant vanishes."""
+        """Its terms that grow, the largest first. Once they run out, all but the constant vanishes."""
         left = [*dict.fromkeys(u.varying.monomials)]
         while left:
             left.remove(monomial := self._unsurpassed(left)[0])

@@ -20,7 +20,7 @@ from symcurv.expressions.trees import children, is_call, nodes, symbol_finder
 
 
 @dataclass(frozen=True)
-class Singularity:
+class SingularData:
     quantity: Expr
     mover: Expr  # the part of it that moves
     path: Expr  # what the mover is where the quantity equals VANISHING
@@ -35,7 +35,7 @@ class Singularity:
         return limit(tree, {self.mover: self.path.xreplace({VANISHING: side * VANISHING})})
 
 
-def singularities(trees: Sequence[Expr], inputs: Sequence[sympy.Symbol]) -> list[Singularity]:
+def singularities(trees: Sequence[Expr], inputs: Sequence[sympy.Symbol]) -> list[SingularData]:
     symbols, data = symbol_finder(), frozenset(inputs)
     fragile = [
         node for node in nodes(*trees) if not node.is_Mul and symbols(node) & data and any(restrictions(node))
@@ -44,7 +44,7 @@ def singularities(trees: Sequence[Expr], inputs: Sequence[sympy.Symbol]) -> list
     sums = (node for node in nodes(*trees) if node.is_Add and symbols(node) and symbols(node).issubset(used))
     written = [total for total in sums if not any(is_call(part, "is_zero") for part in nodes(total))]
     candidates = [_vanishing(quantity) for quantity in (*used, *written, *(x - 1 for x in used))]
-    found: dict[tuple[tuple[Expr, Expr], ...], Singularity] = {}
+    found: dict[tuple[tuple[Expr, Expr], ...], SingularData] = {}
     for candidate in sorted(candidates, key=lambda each: not each.mover.is_Symbol):
         at_zero = specialiser(candidate.zero)
         if any(_fails(node, [*map(at_zero, children(node))]) for node in fragile):
@@ -52,13 +52,13 @@ def singularities(trees: Sequence[Expr], inputs: Sequence[sympy.Symbol]) -> list
     return [*found.values()]
 
 
-def _vanishing(total: Expr) -> Singularity:
+def _vanishing(total: Expr) -> SingularData:
     """It is scaled to a slope of ±1, so that x/10 + 4 is tested as x + 40, which does not round."""
     terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(total) if not term.is_number]
     alone = [(slope, part) for slope, part in terms if not (total - slope * part).has(part)]
     slope, mover = min(alone, key=lambda term: not term[1].is_Symbol, default=(sympy.S.One, total))
     quantity, side = total / abs(slope), sympy.sign(slope)
-    return Singularity(quantity, mover, side * (VANISHING - (quantity - side * mover)))
+    return SingularData(quantity, mover, side * (VANISHING - (quantity - side * mover)))
 
 
 def _fails(node: Expr, operands: list[Expr]) -> bool:

@@ -83,7 +83,9 @@ def _float(j: float, k: float, *point: Any) -> Any:
         z = zeta / width
         value = np.asarray(_upwards(n, _scipy_wofz(z) / (width * math.sqrt(math.pi)), zeta, sigma, math.pi))
         square = (x * x + gamma * gamma) / (width * width)
-        loss = (2 * square) ** n / math.factorial(n)
+        loss = np.ones(z.shape)
+        for step in range(1, n + 1):  # the ratio of the recurrence's two solutions, along the axis and off it
+            loss *= np.maximum(2 * square, (z.imag + np.sqrt(z.imag**2 + 2 * step)) ** 2 / 2) / step
         # The fraction omits a multiple of exp(-z²), which matters near or below the real axis.
         is_far = (square - 2 * np.minimum(z.imag, 0) ** 2 > 45 + 4 * n) | ((sigma == 0) & (gamma > 0))
         for region, steps in ((is_far, 16 + n), (~is_far & (z.imag > 1.5), 80 + 8 * n)):
