@@ -123,8 +123,9 @@ class _RootSearch:
         image = self._krawczyk(wide)
         is_open = image.may_vanish & ~((image.box < own.lo) | (image.box > own.hi)).any(axis=1)
         if (is_rough := is_open & image.box.is_nan.any(axis=1)).any():
-            gradient = self._ranges.loss_and_gradient(own[is_rough])[1]
-            is_open[is_rough] = (gradient.mig == 0).all(axis=1)
+            # The gradient's formula may be 0/0 where E is smooth, so only E shows that a box is empty.
+            loss, gradient = self._ranges.loss_and_gradient(own[is_rough])
+            is_open[is_rough] = ~(loss.is_nan | (gradient.mig > 0).any(axis=1))
         for k in np.flatnonzero(is_open & ((image.box > wide.lo) & (image.box < wide.hi)).all(axis=1)):
             is_open[k] = False
             if not self._name_the_point(wide[k], image.box[k]):

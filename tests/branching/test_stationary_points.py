@@ -80,6 +80,14 @@ def test_poles_and_edges():
     assert places(every) == pytest.approx(np.array([[-1, 1 / np.e], [1, 1 / np.e]]))
 
 
+def test_a_point_is_not_lost_where_the_gradient_formula_is_undefined():
+    every = search("(a + 2)^2 + (b + 2)^2 + sqrt(max(a, 0) + max(b, 0))", -3, -1, timeout=0.2)
+    assert every.points or is_unresolved(every, (-2, -2))
+    origin_and_two = sc.Problem(sc.Model("a*x"), [0, 1, -1], [0, 1, -3], loss="abs(f - y)^1.5")
+    every = search(origin_and_two, 1.5, 2.6, timeout=0.2)
+    assert every.points or is_unresolved(every, [2])
+
+
 def test_what_time_did_not_allow_is_unresolved():
     every = search(HIMMELBLAU, -5, 5, timeout=1e-9)
     assert (every.points, every.unresolved) == ([], [{"a": (-5, 5), "b": (-5, 5)}])
