@@ -130,6 +130,19 @@ def test_exact_data_are_zero_to_their_rounding():
     assert found.lower == 0 <= found.upper < 1e-26
 
 
+def test_a_loss_that_is_huge_at_f_equal_to_y_does_not_make_every_fit_zero():
+    counts = (30 + 25 * np.sin(7 * X)).round()
+    problem = sc.Problem(sc.Model("3.3 + a*sin(w*x)"), X, counts, loss="exp(f) - y*f")
+    found = proved(problem, WAVE_BOX)
+    assert found.upper - found.lower <= 1e-6 * abs(found.upper)
+    assert found.values["w"] == pytest.approx(7, abs=0.1)
+
+
+def test_a_steep_wall_does_not_make_a_worse_basin_zero():
+    found = proved(sc.Objective("(a - 1)^0.1 + sin(9*b)/100 + b/1000"), {"a": (1, 2), "b": (-5, 5)})
+    assert found.upper == pytest.approx(-0.01436394, rel=1e-6)
+
+
 def test_a_gap_below_rounding_ends_as_unknown():
     found = sc.global_minimum(WAVE, WAVE_BOX, gap=1e-17)
     assert (found.status, "Rounding" in found.reason) == ("unknown", True)

@@ -12,7 +12,7 @@ import numpy as np
 from symcurv.arithmetic import INTERVALS, RANGES, Array, Balls
 from symcurv.certificates.bounds_format import Ends
 from symcurv.certificates.evidence import Vector
-from symcurv.certificates.verify.infimum import has_floor
+from symcurv.certificates.verify.infimum import NEVER_NEGATIVE, has_floor
 from symcurv.expressions.domains import NONNEGATIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.intervals import Interval
@@ -67,19 +67,22 @@ class Region:
             return Interval.around(np.ravel(self.problem.evaluator(_BALLS).loss(_BALLS.array(theta)))[0])
 
     def zero(self, theta: Array, loss: Interval) -> float:
-        """The size below which E is 0 to the rounding of the data or, if there are none, of θ."""
+        """The size below which E is 0 to the rounding of the data or, for any other E, of θ."""
         problem: Any = self.problem
-        if isinstance(problem, Problem) and problem.y.rounded.any():
+        # These losses are 0 at f = y. Another's f may be a logarithm or a logit.
+        is_misfit = isinstance(problem, Problem) and problem.loss_function.name in NEVER_NEGATIVE
+        if is_misfit and problem.y.rounded.any():
             weight = None if problem.sigma is None else 1 / RANGES.array(problem.sigma).ravel()
             y = RANGES.array(problem.y).ravel()
-            if problem.is_classifier:  # its values are logits, which are not the labels
-                return 0.0
             near = y * Interval(1 - _ROUNDING, 1 + _ROUNDING)
             spread = problem.loss_function.total(RANGES, near, y, weight)
-        else:  # a parameter at 0 has no last digit, so where E is 0 too it takes the box's
-            size = np.where((theta == 0) & (loss.mig == 0), np.minimum(self.outer.mag, 1), abs(theta))
-            spread = problem.evaluator(RANGES).loss(Interval(-size, size) * _ROUNDING + theta)
-        return 2 * float(np.nan_to_num(spread.hi - spread.lo, posinf=0))
+            return 2 * float(np.nan_to_num(spread.hi - spread.lo, posinf=0))
+        # A parameter at 0 has no last digit, so where E is 0 too it takes the box's.
+        size = np.where((theta == 0) & (loss.mig == 0), np.minimum(self.outer.mag, 1), abs(theta))
+        enclose = problem.evaluator(RANGES).loss
+        at, near = enclose(Interval.point(theta)), enclose(Interval(-size, size) * _ROUNDING + theta)
+        # Only a fall counts: a steep wall beside θ is no reason to doubt E.
+        return 4 * float(np.nan_to_num(at.hi - near.lo, posinf=0))
 
 
 def is_closed(lower: float, upper: float, gap: float, zero: float) -> bool:
