@@ -50,6 +50,11 @@ class Incumbent:
             if self.is_improved_by(losses[place]) and self._take(points[::-1][place]):
                 break
 
+    def search(self) -> None:
+        """`fit`'s own search knows peaks and waves, which boxes in many parameters are slow to find."""
+        with suppress(InputError):
+            self.descend_from(fit(self._problem).theta)
+
     def is_improved_by(self, loss: float) -> bool:
         return bool(-np.inf < loss < self.upper - self.noise)
 

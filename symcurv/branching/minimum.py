@@ -33,6 +33,7 @@ from symcurv.threads import one_blas_thread
 
 TASK_BATCHES = 8  # so that a task is worth sending
 SMALL_ROUND, DIVE, LARGEST_ROUND = 64, 256, 2**15  # boxes
+LONG_SEARCH = 24  # rounds, by which most small problems are done
 MARGIN = 2.0**-6  # of the gap, left below the lower bound for a replay that rounds differently
 
 
@@ -177,6 +178,8 @@ class _BranchAndBound:
         loss = examined.losses[best := examined.losses.argmin()]
         if self.best.is_improved_by(loss) or (loss < np.inf and self._rounds in (8, 16, 32, 64)):
             self.best.descend_from(examined.points[best])
+        if self._rounds == LONG_SEARCH:
+            self.best.search()
 
     def result(self, timeout: float | None) -> GlobalMinimum:
         best, lower, problem = self.best, self.lower, self._region.problem

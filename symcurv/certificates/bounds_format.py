@@ -87,6 +87,8 @@ def read(content: Any) -> BoundsDocument:
     if status not in (Status.PROVED, Status.UNKNOWN):
         raise InputError(f"status must be proved or unknown; got {quoted(status)}")
     problem = from_description(described)
+    if problem.bounds is not None:
+        raise InputError("the problem's bounds belong in box")
     require_small(problem)
     n = len(problem.parameters)
 

@@ -170,6 +170,15 @@ def test_the_bounds_hold_when_time_runs_out():
     assert sc.check(found.to_json())
 
 
+def test_a_long_search_is_no_worse_than_a_fit(monkeypatch):
+    x, peaks = np.arange(60.0), sc.Model("a*exp(-(x - m)^2/s^2) + b*exp(-(x - n)^2/t^2)")
+    bounds = dict.fromkeys(peaks.parameters, (0.1, 500))
+    problem = sc.Problem(peaks, x, peaks(x, [3, 5, 11, 42, 1.5, 2]).round(2), bounds=bounds)
+    monkeypatch.setattr(minimum, "LONG_SEARCH", 1)
+    monkeypatch.setattr(minimum._BranchAndBound, "is_over", property(lambda search: search._rounds == 1))
+    assert sc.global_minimum(problem).upper <= sc.fit(problem).loss * (1 + 1e-9) < 1e-3
+
+
 def test_a_full_frontier_goes_depth_first(monkeypatch):
     monkeypatch.setattr(frontier, "MOST_WAITING", 50)
     waiting, sizes = frontier.Frontier(Interval.point(np.zeros(1)), 0), []

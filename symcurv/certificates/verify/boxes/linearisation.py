@@ -170,7 +170,8 @@ class _ByRows(Lineariser):
         bend_cost = (slope.mag + np.maximum(curvatures.lo, 0) * spread / 4) * spread / 2
         plain_cost = np.where(value.is_nan, np.inf, value.hi - losses.lo)
         allowance = _PATIENCE * plain_cost + abs(level[:, None]) / len(self._y)
-        is_kept = is_smooth & (bend_cost - np.minimum(curvatures.lo, 0) * reach / 2 <= allowance)
+        is_kept = is_smooth & np.isfinite(curvatures.lo)
+        is_kept &= bend_cost - np.minimum(curvatures.lo, 0) * reach / 2 <= allowance
         is_kept &= value.is_finite & slope.is_finite & jacobian.is_finite.all(axis=1)
         range_cost = np.minimum((curvatures.hi - curvatures.lo) * reach / 4, plain_cost)
         rows = Rows(value, slope, curvatures.lo, jacobian, error, change)
@@ -190,12 +191,11 @@ class _ByRows(Lineariser):
     def _least_losses(self, boxes: Interval, values: Any) -> Interval:
         """Their lower ends bound each row's loss, wherever it is defined."""
         if (is_rough := values.is_nan.any(axis=1)).any():
-            values = values.copy()
-            values[is_rough] = self._table(self._ranges, self._ranges.derivation.staged(0), boxes[is_rough])[
-                0
-            ]
+            values, staged = values.copy(), self._ranges.derivation.staged(0)
+            values[is_rough] = self._table(self._ranges, staged, boxes[is_rough])[0]
         if self._is_least_at_y:
-            values = Interval(*(np.clip(end, values.lo, values.hi) for end in (self._y.lo, self._y.hi)))
+            y: Any = self._y
+            values = Interval(*(np.clip(end, values.lo, values.hi) for end in (y.lo, y.hi)))
         return self._of_loss(RANGES, values, 0)[0]  # type: ignore[no-any-return]
 
     def _decay_rows(self, centre: Array, step: Interval) -> Rows:

@@ -80,7 +80,9 @@ def _follow(region: Region, document: BoundsDocument) -> None:
 def _settled(linearise: Lineariser, boxes: Interval, kept: Interval, steps: Array, lower: float) -> Array:
     """Which boxes need no children. Any other must lose nothing by its step."""
     level, guess = steps["level"].astype(float), steps["guess"].astype(float)
-    require(bool((level >= lower).all()), "a box has no bound as high as the lower bound")
+    require(
+        bool(((lower <= level) & (level <= FARTHEST)).all()), "a box has no bound as high as the lower bound"
+    )
     linearised = linearise(boxes, level)
     bound, rest = relax(linearised, FloatRows(linearised), guess, level)
     lo, hi = np.maximum(rest.lo, boxes.lo), np.minimum(rest.hi, boxes.hi)
