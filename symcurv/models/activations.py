@@ -84,7 +84,8 @@ def _read(function: object) -> Formula:
             if function.lower() in JUMPING:
                 raise unknown_function(function)
             raise InputError(
-                f"unknown activation {quoted(function)}; the names are linear, relu, leaky_relu, {', '.join(FUNCTIONS)}"
+                f"unknown activation {quoted(function)}; the names are linear, relu, leaky_relu, "
+                f"{', '.join(FUNCTIONS)}"
             )
         return parse("u" if function == "linear" else f"{function}(u)" if function in FUNCTIONS else function)
     if callable(function) and not isinstance(function, sympy.Symbol):

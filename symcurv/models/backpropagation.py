@@ -103,7 +103,7 @@ class NetworkExpansion(Expansion):
         self._last: tuple[Array, Backward] | None = None
 
     def _spare_still_rows(self) -> None:
-        """With no bias, a row whose inputs stay 0 holds u at 0. That is no kink, and φ' multiplies only zeros."""
+        """With no bias, inputs that stay 0 hold u at 0. That is no kink, and φ' multiplies only zeros."""
         is_still = np.all(self.inputs[-1] == 0, axis=-2, keepdims=True)
         for derivative in self.phi[-2][1:] if self.phi[1:] else ():
             is_still = is_still & np.all(derivative == 0, axis=-2, keepdims=True)

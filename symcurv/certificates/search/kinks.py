@@ -21,12 +21,12 @@ def _box(near: VerdictNeighbourhood) -> tuple[Array, Array]:
 
 
 def is_cut_off(near: VerdictNeighbourhood) -> bool:
-    """Whether a kink bars `not_stationary`, while the slope of theta's piece bars the other verdicts."""
+    """Whether theta is on a kink; or one bars `not_stationary`, and the slope bars the other verdicts."""
     if not switches.has_kinks(near.problem) or near.problem.bounds is not None:
         return False
     theta, widths = _box(near)
-    if not switches.distances(near.problem, theta, widths).min() < INSIDE:
-        return False
+    if not AT_THETA <= (distance := switches.distances(near.problem, theta, widths).min()) < INSIDE:
+        return bool(distance < AT_THETA)
     _, gradient, hessian = FLOAT64.run(near.problem.evaluator(FLOAT64).derivatives, theta)
     widths = np.maximum(widths, float(NEAR_ZERO) * abs(theta).max())
     return bool((abs(gradient) > STEEP * abs(hessian) @ widths).any())

@@ -28,6 +28,7 @@ from symcurv.solvers.stops import Floats, Stop
 WIDE, NARROW, LAST = 2, 5, 8
 SHRINKING = 10
 SHARE = 0.8  # of the sweeps that are left, for one stage: the first does most of the work
+LEAST_SHARE = 0.15  # of them all, which the later stages get in any case
 
 
 def along_kinks(method: Method, near: Neighbourhood, sweeps: int) -> tuple[Floats, bool]:
@@ -41,12 +42,12 @@ def along_kinks(method: Method, near: Neighbourhood, sweeps: int) -> tuple[Float
 
 def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> tuple[Floats, bool]:
     sizes, ends, has_minimum = switches.sizes(near.landscape, near.theta, near.scale), [near.theta], True
-    kind = type(method) if near.landscape.groups else Auto
+    kind, least = type(method) if near.landscape.groups else Auto, max(int(LEAST_SHARE * sweeps), 1)
     for decades in range(first, LAST + 1):
         # Powers of ten, so that like data sets share the compiled formulas.
         widths = {kink: sympy.Integer(10) ** (floor(log10(size)) - decades) for kink, size in sizes.items()}
         ensemble = _restrained(switches.rounded(near.landscape, widths), near, 10.0**-decades)
-        share = max(int(SHARE * sweeps), 1)
+        share = max(int(SHARE * sweeps), least)
         smooth = kind(ensemble, replace(method.options, max_sweeps=share))
         start = _best(smooth.neighbourhood(near.start, near.theta), ends[-1], _beyond(ends, 1 / SHRINKING))
         loop.run(smooth, stage := Descents.at(start[None], None), np.zeros(1, int))
