@@ -138,6 +138,14 @@ def test_a_loss_that_is_huge_at_f_equal_to_y_does_not_make_every_fit_zero():
     assert found.values["w"] == pytest.approx(7, abs=0.1)
 
 
+def test_a_row_that_pins_the_curve_does_not_make_every_fit_zero():
+    sigma = np.where(X == 0, 1e-12, 1)
+    pinned = sc.Problem(sc.Model("100 + a*sin(w*x)"), X, (100 + 0.3 * np.sin(7 * X)).round(2), sigma)
+    assert sc.global_minimum(pinned, WAVE_BOX).values["w"] == pytest.approx(7, abs=0.01)
+    exact = sc.Problem(WAVE.model, X, 2 * np.sin(7 * X), 1 + X)
+    assert proved(exact, WAVE_BOX).upper < 1e-26
+
+
 def test_a_steep_wall_does_not_make_a_worse_basin_zero():
     found = proved(sc.Objective("(a - 1)^0.1 + sin(9*b)/100 + b/1000"), {"a": (1, 2), "b": (-5, 5)})
     assert found.upper == pytest.approx(-0.01436394, rel=1e-6)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symcurv.arithmetic import INTERVALS, RANGES, Array, Balls
+from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES, Array, Balls
 from symcurv.certificates.bounds_format import Ends
 from symcurv.certificates.evidence import Vector
 from symcurv.certificates.verify.infimum import NEVER_NEGATIVE, has_floor
@@ -22,6 +22,7 @@ from symcurv.models import Landscape, Problem
 FARTHEST = 1e300  # an end, so that no width overflows
 _BALLS = Balls(192)
 _ROUNDING = 2.0**-47  # relative. A formula's value in float64 may be off by some dozens of its last digit
+_MISFIT = 2**7 * _ROUNDING  # of the largest datum, past which no row fits exactly
 
 
 class Region:
@@ -72,8 +73,12 @@ class Region:
         # These losses are 0 at f = y. Another's f may be a logarithm or a logit.
         is_misfit = isinstance(problem, Problem) and problem.loss_function.name in NEVER_NEGATIVE
         if is_misfit and problem.y.rounded.any():
-            weight = None if problem.sigma is None else 1 / RANGES.array(problem.sigma).ravel()
-            y = RANGES.array(problem.y).ravel()
+            y, weight = RANGES.array(problem.y).ravel(), None
+            if problem.sigma is not None:  # the rounding of one heavy row must not excuse the others' misfit
+                weight = 1 / RANGES.array(problem.sigma).ravel()
+                misfit = problem.as_squares().least_squares(FLOAT64).residuals(theta) / weight.mid
+                if abs(misfit).max() > _MISFIT * y.mag.max():
+                    return 0.0
             near = y * Interval(1 - _ROUNDING, 1 + _ROUNDING)
             spread = problem.loss_function.total(RANGES, near, y, weight)
             return 2 * float(np.nan_to_num(spread.hi - spread.lo, posinf=0))
