@@ -27,7 +27,7 @@ from symcurv.certificates.verify.boxes.subdivision import children
 from symcurv.errors import InputError, quoted
 from symcurv.intervals import Interval
 from symcurv.models import Landscape
-from symcurv.solvers.parallel import Task, Workers
+from symcurv.parallel import Task, Workers
 from symcurv.status import Status
 from symcurv.threads import one_blas_thread
 

@@ -9,14 +9,14 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
 from symcurv.models import Landscape
+from symcurv.parallel import Progress, Workers
 from symcurv.solvers.descents import Descents
-from symcurv.solvers.kinks.settling import solve
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.methods.registry import method_for
 from symcurv.solvers.options import Options, read_options
-from symcurv.solvers.parallel import Progress, Workers
 from symcurv.solvers.result import Fit
 from symcurv.solvers.rule import Method
+from symcurv.solvers.stages import solve
 from symcurv.solvers.starts.reading import open_start, read_start, read_starts
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.stops import Floats, Stop

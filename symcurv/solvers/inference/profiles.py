@@ -137,7 +137,7 @@ class Profile:
         return Walk(members, theta, tangent, self.origins[members], zero, 1 / stride, stride, zero, zero)
 
     def _advanced(self, walk: Walk, position: Each) -> Walk:
-        """A trial is kept if it is inside the interval or nearer to its end, unless it has left the valley."""
+        """A trial is kept if it is inside the interval or nearer to its end, unless it left the valley."""
         held, step = walk.member // 2, position - walk.position
         distance = position - self.origins[walk.member]
         theta, root, climb = self._trial(walk.theta + walk.tangent * step, walk.member, position)

@@ -11,9 +11,8 @@ from symcurv.models import switches
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.neighbourhood import Neighbourhood
-from symcurv.solvers.methods.auto import ShortDescent
+from symcurv.solvers.methods.short_descents import SEARCH_SWEEPS, Race, ShortDescent
 from symcurv.solvers.options import Options
-from symcurv.solvers.starts.restarts import SEARCH_SWEEPS, Race
 from symcurv.solvers.stops import Floats
 
 GAPS = 48  # on each side

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from symcurv.models.switches import has_kinks
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.flat_directions import RUNAWAY
@@ -14,23 +13,16 @@ from symcurv.solvers.kinks.across import across_kinks
 from symcurv.solvers.kinks.along import along_kinks
 from symcurv.solvers.methods.auto import Auto
 from symcurv.solvers.rule import Method
-from symcurv.solvers.starts import squares_first
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop
-from symcurv.solvers.traces import History
 
 MOST_ROUNDS = 12  # each lowers E
 
 
-def solve(
-    method: Method, starts: Floats, history: History | None, on_finish: loop.OnFinish = None
-) -> Descents:
-    """`squares_first.solve`, and then what kinks call for."""
-    descents = squares_first.solve(method, starts, history, on_finish)
-    for member in range(len(starts)) if has_kinks(method.landscape) else ():
-        if (ending := descents.endings[member]).stop != Stop.INVALID:
+def settle(method: Method, descents: Descents) -> None:
+    for member, ending in enumerate(descents.endings):
+        if ending.stop != Stop.INVALID:
             settling = Settling(method.on(method.ensemble.alone(member)), descents, member)
             descents.endings[member] = replace(settling.result(), search=ending.search)
-    return descents
 
 
 class Settling:

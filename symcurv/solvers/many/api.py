@@ -9,6 +9,7 @@ import numpy as np
 from symcurv.errors import InputError
 from symcurv.models import Model, Problem
 from symcurv.models.groups import GroupedModel
+from symcurv.parallel import Progress, Workers
 from symcurv.solvers.many.batch import SharedSetup
 from symcurv.solvers.many.fits import Fits
 from symcurv.solvers.many.reading import Collection
@@ -16,7 +17,6 @@ from symcurv.solvers.many.results import Results
 from symcurv.solvers.many.starts import starts_for
 from symcurv.solvers.methods.registry import method_for
 from symcurv.solvers.options import read_options
-from symcurv.solvers.parallel import Progress, Workers
 
 BATCH_ROWS = 2**18  # in all the sets of a batch, which bounds the working memory
 BATCH_SETS = 4096  # by then NumPy's cost per call no longer matters

@@ -10,7 +10,6 @@ from symcurv.models import Problem
 from symcurv.models.row_checks import doubtful_rows, refusal
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.inference.errors import standard_errors
-from symcurv.solvers.kinks.settling import solve
 from symcurv.solvers.loop import OnFinish
 from symcurv.solvers.many.data_sets import DataSets, Padded
 from symcurv.solvers.many.reading import Indices
@@ -18,6 +17,7 @@ from symcurv.solvers.many.starts import UNUSABLE
 from symcurv.solvers.methods.registry import for_rows
 from symcurv.solvers.options import Options
 from symcurv.solvers.rule import Method
+from symcurv.solvers.stages import solve
 from symcurv.solvers.stops import Floats
 from symcurv.solvers.traces import History
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from symcurv.errors import InputError
 from symcurv.models import Evaluator, Landscape
+from symcurv.parallel import Task, Workers
 from symcurv.solvers.api import fit
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.many.batch import Fitted, SharedSetup, fit_batch
 from symcurv.solvers.many.reading import Collection, Indices
 from symcurv.solvers.many.starts import Starts
-from symcurv.solvers.parallel import Task, Workers
 from symcurv.solvers.result import Fit
 from symcurv.solvers.rule import Method
 from symcurv.solvers.stops import Ending, Floats, Reason, Stop

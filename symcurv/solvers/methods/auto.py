@@ -7,7 +7,6 @@ residual, and follows negative curvature out of a saddle.
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -131,37 +130,3 @@ class Auto(TrustMethod):
             return near
         zeroed = replace(near, theta=near.within_bounds(np.where(vanishing, 0.0, near.theta)))
         return zeroed if zeroed.loss <= near.loss and norm(zeroed.gradient) <= norm(near.gradient) else near
-
-
-class ShortDescent(Auto):
-    """`auto` for as long as it makes progress, with no diagnosis: enough to see where a start leads."""
-
-    default_sweeps = 20
-
-    def advance(self, state: State, count: int) -> State:
-        after = super().advance(state, count)
-        return after._replace(
-            is_finished=after.is_finished | (after.has_moved & ~helps(after.loss, state.loss))
-        )
-
-    def finish(self, state: State, descents: Descents) -> None:
-        TrustMethod.finish(self, state, descents)
-
-    def promise(self, theta: Floats, members: Each) -> tuple[Floats, Floats]:
-        """Points, one to a row, as a descent would first see them; and E there, or inf if it is unusable."""
-        if isinstance(self.approximation, VariableProjection):
-            if self.vectorised and len(theta) > 1:
-                theta, loss = self.approximation.best_amplitudes(theta.T.copy(), members)
-                return theta.T, loss
-            alone: Any = (self.on(self.ensemble.alone(member)).approximation for member in members)
-            points, losses = zip(*map(VariableProjection.best_amplitudes, alone, theta, members), strict=True)
-            return np.array(points), np.array(losses)
-        loss = self.ensemble.loss(theta.T, members)
-        return theta, np.where(np.isfinite(loss), loss, np.inf)
-
-    def trial(self, starts: Floats) -> tuple[Floats, float]:
-        """The end of a short descent from the most promising start, and E there."""
-        if len(starts) > 1:
-            starts = starts[self.promise(starts, np.zeros(len(starts), int))[1].argmin(), None]
-        loop.run(self, descents := Descents.at(starts, None), np.zeros(1, int))
-        return descents.theta[0], float(descents.loss[0])

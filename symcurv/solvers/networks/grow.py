@@ -14,8 +14,9 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
 from symcurv.models import Landscape
 from symcurv.solvers.api import fit
-from symcurv.solvers.methods.auto import ShortDescent, helps
+from symcurv.solvers.methods.auto import helps
 from symcurv.solvers.methods.registry import LARGEST_DENSE_AUTO
+from symcurv.solvers.methods.short_descents import ShortDescent
 from symcurv.solvers.networks import split
 from symcurv.solvers.networks.replace_node import NodeReplacement
 from symcurv.solvers.options import Options

@@ -12,7 +12,8 @@ from itertools import islice
 import numpy as np
 
 from symcurv.models import Landscape
-from symcurv.solvers.methods.auto import SLOW, ShortDescent
+from symcurv.solvers.methods.auto import SLOW
+from symcurv.solvers.methods.short_descents import ShortDescent
 from symcurv.solvers.networks import split
 from symcurv.solvers.options import Options
 from symcurv.solvers.steps.batches import Each

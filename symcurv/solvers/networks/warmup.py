@@ -11,7 +11,7 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.models import Problem
 from symcurv.models.structure import root_mean_square, spread
-from symcurv.solvers.methods.auto import ShortDescent
+from symcurv.solvers.methods.short_descents import ShortDescent
 from symcurv.solvers.networks.split import network_of
 from symcurv.solvers.options import Options
 from symcurv.solvers.steps.ensemble import Ensemble

@@ -18,7 +18,8 @@ from symcurv.models import Problem
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.flat_directions import SATURATED
-from symcurv.solvers.methods.auto import Auto, ShortDescent
+from symcurv.solvers.methods.auto import Auto
+from symcurv.solvers.methods.short_descents import SEARCH_SWEEPS, TIED, Race
 from symcurv.solvers.networks.split import width
 from symcurv.solvers.rule import Method
 from symcurv.solvers.starts.equivalents import SAME_LOSS, distances, preferred, remoteness
@@ -30,21 +31,17 @@ from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.noise import rounding_error
 from symcurv.solvers.steps.scaling import Scaling
-from symcurv.solvers.steps.state import State
 from symcurv.solvers.stops import Ending, Floats, Reason, Search, Stop
 from symcurv.solvers.traces import History
 
 MOST_DEFAULT_RESTARTS = 32
 DEFAULT_WORK = 100_000  # restarts × parameters³
 GUESSES_PER_RESTART = 12
-SEARCH_SWEEPS = 20  # the winner is then followed to its end
 MOST_DRAWS = 32  # where most guesses fall outside the model's domain
-TIED = 1e-5  # the relative difference in E between short descents that are as good
-LAGGING = 1e-3  # of the gap to the leader, in one step
 NO_START = Ending(Reason.BAD_INPUT, ["no start was found at which the model is finite; give a start"])
 
 
-def solve(
+def descend_and_search(
     method: Method, starts: Floats, history: History | None, on_finish: loop.OnFinish = None
 ) -> Descents:
     """A descent from each start, and a search where the options call for one or the start holds NaN."""
@@ -88,22 +85,6 @@ def _is_better(one: Descents, row: int, other: Descents, member: int) -> bool:
         return bool(ending.reason == Reason.EXACT_FIT)
     margin = SAME_LOSS * abs(loss) * (1 if ending.stop == Stop.CONVERGED != rival.stop else -1)
     return bool(one.loss[row] < loss + margin)
-
-
-class Race(ShortDescent):
-    """Gauss-Newton descents that compete, `entrants` to a data set. One that gains too slowly drops out."""
-
-    slow, entrants = 0.0, 1
-
-    def begin(self, theta: Floats, members: Each) -> State:
-        self._best = np.full(members.max() // self.entrants + 1, np.inf)
-        return super().begin(theta, members)
-
-    def advance(self, state: State, count: int) -> State:
-        state, data_sets = Auto.advance(self, state, count), state.member // self.entrants
-        np.minimum.at(self._best, data_sets, state.loss)
-        enough = LAGGING * (state.loss - self._best[data_sets]) + TIED / 10 * abs(state.loss)
-        return state._replace(is_finished=state.is_finished | (state.plan.fall < enough))
 
 
 class RestartSearch:

@@ -15,8 +15,7 @@ from symcurv.models.losses import scaled
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.methods.auto import CAP, Auto
-from symcurv.solvers.rule import Method
-from symcurv.solvers.starts import restarts
+from symcurv.solvers.starts.restarts import descend_and_search
 from symcurv.solvers.steps.batches import Each, every, select
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.one_pass import Reweighted
@@ -79,16 +78,13 @@ def _for_outliers(y: Floats, sigma: Floats | None) -> tuple[Floats, Floats]:
     return y, scaled(1 + excess, sigma)
 
 
-def solve(
-    method: Method, starts: Floats, history: History | None, on_finish: loop.OnFinish = None
+def search_by_squares(
+    method: SquaresFirst, starts: Floats, history: History | None, on_finish: loop.OnFinish
 ) -> Descents:
-    """`restarts.solve`, but an incomplete start is completed by least squares if that leads to a minimum."""
-    if not isinstance(method, SquaresFirst) or not len(
-        members := np.flatnonzero(np.isnan(starts).any(axis=1))
-    ):
-        return restarts.solve(method, starts, history, on_finish)
+    """An incomplete start is completed by least squares, if that leads to a minimum."""
+    members = np.flatnonzero(np.isnan(starts).any(axis=1))
     descents, squares = Descents.at(starts, history), method.squares
-    searched = restarts.solve(squares.on(squares.ensemble.of(members)), starts[members], None)
+    searched = descend_and_search(squares.on(squares.ensemble.of(members)), starts[members], None)
     is_usable = np.isfinite(searched.loss + method.ensemble.loss(np.nan_to_num(searched.theta.T), members))
     descents.loss[:], usable = np.inf, members[is_usable]
     descents.start[usable] = descents.theta[usable] = searched.theta[is_usable]
@@ -100,7 +96,7 @@ def solve(
         np.arange(len(starts)), [i for i in usable if descents.endings[i].stop == Stop.CONVERGED]
     )
     if len(rest):
-        found = restarts.solve(method.on(method.ensemble.of(rest)), starts[rest], history, on_finish)
+        found = descend_and_search(method.on(method.ensemble.of(rest)), starts[rest], history, on_finish)
         is_better = (found.loss < descents.loss[rest]) | ~descents.is_explained[rest]
         descents.adopt(rest[is_better], found, is_better)
     return descents

@@ -8,7 +8,8 @@ import numpy as np
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.models import Problem
-from symcurv.solvers.methods.auto import Auto, ShortDescent
+from symcurv.solvers.methods.auto import Auto
+from symcurv.solvers.methods.short_descents import ShortDescent
 from symcurv.solvers.options import Options
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.ensemble import Ensemble
