@@ -12,7 +12,6 @@ from symcurv.errors import InputError
 _SKLEARN = {"identity": "linear", "logistic": "logistic", "tanh": "tanh", "relu": "relu"}
 _TORCH = {
     "ReLU": "relu",
-    "ReLU6": "clip(u, 0, 6)",
     "Hardswish": "u*clip(u + 3, 0, 6)/6",
     "Softsign": "u/(1 + abs(u))",
     "Tanh": "tanh",
@@ -81,12 +80,14 @@ def _layers(nn: Any, module: Any, place: str) -> Iterator[tuple[str, Any]]:
     """PyTorch's own layers, in order. Any other code might compute anything."""
     kind = type(module)
     name = f"layer {place} ({kind.__name__})" if place else kind.__name__
-    if module._forward_hooks or module._forward_pre_hooks:
+    everywhere = nn.modules.module._global_forward_hooks or nn.modules.module._global_forward_pre_hooks
+    if module._forward_hooks or module._forward_pre_hooks or everywhere:
         raise InputError(f"{name} has a hook, which may change what it computes; remove it")
-    if kind.forward is nn.Sequential.forward:
+    is_intact = "forward" not in vars(module) and kind.__call__ is nn.Module.__call__
+    if is_intact and kind.forward is nn.Sequential.forward:
         for index, layer in enumerate(module):
             yield from _layers(nn, layer, f"{place}[{index}]")
-    elif kind is getattr(nn, kind.__name__, None):
+    elif is_intact and kind is getattr(nn, kind.__name__, None):
         yield name, module
     else:
         raise InputError(f"{name} has code of its own, which cannot be read; put its layers in a Sequential")
@@ -120,12 +121,12 @@ def _function(name: str, layer: Any) -> str:
         case "LeakyReLU":
             slope = layer.negative_slope
             return f"{'max' if slope < 1 else 'min'}(u, ({slope})*u)"
-        case "Hardtanh":
+        case "Hardtanh" | "ReLU6":
             return f"clip(u, {layer.min_val}, {layer.max_val})"
         case "Softmax" | "LogSoftmax":
             raise InputError(f'{name} is part of loss="cross_entropy", which takes logits; leave it off')
     if kind not in _TORCH:
-        known = ", ".join(["Linear", *_TORCH, "LeakyReLU", "Hardtanh", "GELU", "Softplus"])
+        known = ", ".join(["Linear", *_TORCH, "LeakyReLU", "ReLU6", "Hardtanh", "GELU", "Softplus"])
         raise InputError(f"{name} cannot be represented; an MLP is made of {known}")
     return _TORCH[kind]
 

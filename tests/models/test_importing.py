@@ -107,6 +107,7 @@ KINKED = [
         *(f"Linear(3, 4), {f}, Linear(4, 2, bias=False), {f}, Linear(2, 3)" for f in SMOOTH + KINKED),
         "Flatten(), Sequential(Linear(3, 2), Softplus(2.5)), Dropout(), Linear(2, 1), Identity(), Sigmoid()",
         "Linear(3, 2, bias=False), Linear(2, 2)",
+        "Linear(3, 2), setattr(capped := ReLU6(), 'max_val', 0.1) or capped",
         "Linear(3, 2), (shared := Softplus()), Linear(2, 2), shared, Linear(2, 2), shared",
     ],
 )
@@ -139,6 +140,8 @@ def test_a_sequential_has_the_same_outputs_and_gradient(torch, layers):
         ("(shared := Linear(3, 3)), Tanh(), shared", "shares its weights"),
         ("type('Linear', (Linear,), {})(3, 2)", "code of its own"),
         ("utils.parametrizations.weight_norm(Linear(3, 2))", "code of its own"),
+        ("type('Twice', (Sequential,), {'__call__': lambda *_: 2})(Linear(3, 2))", "code of its own"),
+        ("Linear(3, 2), setattr(patched := Tanh(), 'forward', abs) or patched", "code of its own"),
         ("utils.spectral_norm(Linear(3, 2))", "hook"),
         ("Linear(3, 2, device='meta')", "real weights"),
         ("", "no Linear"),
@@ -147,3 +150,9 @@ def test_a_sequential_has_the_same_outputs_and_gradient(torch, layers):
 def test_a_layer_that_cannot_be_represented_is_refused(torch, layers, cause):
     with pytest.raises(sc.InputError, match=cause):
         sc.MLP.from_torch(built(torch, layers))
+
+
+def test_a_hook_on_all_modules_is_refused(torch):
+    hook = torch.nn.modules.module.register_module_forward_hook(lambda _, __, output: 2 * output)
+    with hook, pytest.raises(sc.InputError, match="hook"):
+        sc.MLP.from_torch(built(torch, "Linear(3, 2)"))
