@@ -175,7 +175,7 @@ class Singularities:
         }
         zeta = next(iter(downward), None)
         return Singularity(
-            *line.finding,
+            *line.finding[:4],
             share=share,
             splitting_eigenvalues=np.linalg.eigvalsh(line.blocks.splitting),
             mixed_norm=float(np.linalg.norm(line.blocks.mixed, 2)),

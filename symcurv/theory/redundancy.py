@@ -34,6 +34,7 @@ class FlaggedUnits(NamedTuple):
     layer: int
     nodes: tuple[int, ...]
     distance: float  # from the exact singularity, in the measure that the tolerance bounds
+    stretch: float = 1  # the factor that gives the second unit's net input the size of the first's
 
 
 def redundant_units(
@@ -43,6 +44,8 @@ def redundant_units(
     nets, hidden = _forward_pass(problem, network, theta)
     slopes = np.abs(np.atleast_1d(network.hidden.derivatives(FLOAT64, RESPONSIVE_RANGE, 1)[1]))
     usual_slope = slopes[np.isfinite(slopes)].max(initial=0)
+    once, twice = (network.hidden.derivatives(FLOAT64, k * RESPONSIVE_RANGE, 0)[0] for k in (1, 2))
+    rescales = np.array_equal(2 * once, twice)  # as ReLU does, so that a net input's size means nothing
     for layer, (h, slope) in enumerate(hidden, start=1):
         # An effect is judged beside the spread of the net input that it adds to, unless that is nil too.
         unit = _target_scale(problem) if layer == len(hidden) else 1
@@ -57,7 +60,11 @@ def redundant_units(
         signs = {UnitKind.OVERLAPPING: 1} | (
             {UnitKind.MIRRORED: -1} if usable_reflection(network, layer) else {}
         )
-        yield from _pairs(layer, nets[layer - 1], signs, distances[UnitKind.DEAD] <= tolerance, tolerance)
+        sizes = root_mean_square(nets[layer - 1])
+        scales = np.where(rescales & (sizes > 0), sizes, 1)
+        is_dead = distances[UnitKind.DEAD] <= tolerance
+        for pair in _pairs(layer, nets[layer - 1] / scales[:, None], signs, is_dead, tolerance):
+            yield pair._replace(stretch=float(scales[pair.nodes[0] - 1] / scales[pair.nodes[1] - 1]))
         for row in range(len(h)):
             if kinds := [kind for kind, distance in distances.items() if distance[row] <= tolerance]:
                 # A net input that is fixed far out on a tail is better called saturated.

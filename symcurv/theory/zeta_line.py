@@ -95,7 +95,10 @@ class ZetaLine:
     @cached_property
     def _aligned(self) -> NetworkPoint:
         """A point at which the two units overlap."""
-        return self._mirrored(self.point) if self.is_pair else self.point.split(self.units[0], 0.5)
+        if not self.is_pair:
+            return self.point.split(self.units[0], 0.5)
+        point, unit, stretch = self._mirrored(self.point), self.units[1], self.finding.stretch
+        return point.with_weights(unit, point.incoming(unit) * stretch, point.outgoing(unit) / stretch)
 
     def _mirrored(self, point: NetworkPoint) -> NetworkPoint:
         """The map is linear, so it serves for directions too."""

@@ -261,3 +261,14 @@ REFUSALS = [
 def test_refusal(call, cause):
     with pytest.raises(sc.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(("activation", "factor"), [("relu", 3), ("relu", 1e-5), ("linear", -3)])
+def test_units_that_rescale_overlap_at_any_scale_and_differ_at_any(activation, factor):
+    x = np.linspace(-2, 2, 12)
+    problem = sc.Problem(sc.MLP([1, 2, 1], activation), x, np.sin(2 * x))
+    theta = [0, 1, 3 / abs(factor), 0.1, 1, 0.1 * factor, factor]
+    (pair,) = sc.singularities(problem, theta)
+    assert (pair.nodes, pair.share) == ((1, 2), pytest.approx(0.25 if factor > 0 else -0.5))
+    assert problem.loss(pair.at(2)) == pytest.approx(problem.loss(theta))
+    assert not sc.singularities(problem, [0, 1e4, 1e4, 1e-5, 1e-4, 3e-4, -2e-4])
