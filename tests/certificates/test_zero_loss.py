@@ -153,6 +153,20 @@ def test_a_real_saddle_is_still_worth_leaving(certified):
     assert reason.startswith("A saddle") and "Follow" in reason
 
 
+@pytest.mark.parametrize(
+    ("problem", "theta"),
+    [
+        (sc.Problem(sc.Model("a*b*x"), [1, 2], [1e7, 3e7], loss="cauchy"), [0, 0]),
+        (sc.Problem(sc.Model("a*b*x"), [1, 2], [1e13, 3e13], loss="soft_l1"), [0, 0]),
+        (sc.Problem(sc.Model(["a*b*x", "c*x"]), [1, 2], [[1, 1e7], [3, 2e7]]), [0, 0, 1e7]),
+        (sc.Objective("(a - 10^7)^2 + (b^2 - 1)^2"), [1e7, 0]),
+    ],
+)
+def test_a_slow_loss_or_another_large_scale_does_not_excuse_a_saddle(certified, problem, theta):
+    reason = certified(problem, theta).reason
+    assert "Follow" in reason and "last digits" not in reason
+
+
 def test_with_no_verdict_the_reason_leads_with_the_bound(certified):
     problem = sc.Problem(sc.Model("x + (a^2 - 3*a - 1)^2*(b^2 - 5*b - 1)^2"), [1, 2], [1, 2])
     theta = [(3 + 13**0.5) / 2, (5 + 29**0.5) / 2]

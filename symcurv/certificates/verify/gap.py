@@ -21,6 +21,8 @@ from symcurv.errors import InputError
 from symcurv.models import Landscape, Problem
 
 TINY = 1e-12  # of E's scale: residuals of about 1e-6 of the labels' range, which covers labels in float32
+LAST_DIGITS = 1e-5  # of that range: the largest of such residuals
+STAY = "It is not worth leaving."
 SHARP_ENTRIES = 200_000  # of the Jacobian. Past this, a bound at the level of float64's rounding will do
 
 
@@ -40,7 +42,7 @@ def against_the_floor(
     conclusion = replace(conclusion, gap=gap.abs_upper())
     if conclusion.verdict is not Verdict.SADDLE:
         return conclusion
-    return replace(conclusion, advice=_labels_to_blame(problem, box, balls) + "It is not worth leaving.")
+    return replace(conclusion, advice=_why_to_stay(problem, box, balls) or conclusion.advice)
 
 
 def gap_at_theta(near: VerdictNeighbourhood) -> arb | None:
@@ -71,17 +73,22 @@ def _excess(near: VerdictNeighbourhood, where: Array, balls: Balls) -> arb:
     return floats_first(near.problem, balls, enclosed) if has_floor(near.problem) else arb("nan")
 
 
-def _labels_to_blame(problem: Landscape, box: Array, balls: Balls) -> str:
-    """With the model's own values for labels, the point would be at the floor."""
-    if not (isinstance(problem, Problem) and problem.loss_function.name in NEVER_NEGATIVE):
+def _why_to_stay(problem: Landscape, box: Array, balls: Balls) -> str:
+    """Nothing, unless the fit is as good as the labels. A slow loss can make E look tiny too."""
+    if not isinstance(problem, Problem):
         return ""
-    if problem.has_decay or not _range_of(problem):
-        return ""
+    if problem.is_classifier:
+        return STAY
     misses = (block.model.values(box) - block.y for block in problem.evaluator(balls).blocks())
     largest = max(miss.abs_upper() for block in misses for miss in block)
+    if not largest < LAST_DIGITS * _range_of(problem):
+        return ""
+    if problem.has_decay or problem.loss_function.name not in NEVER_NEGATIVE:
+        return STAY
+    # With the model's own values for labels, the point would be at the floor.
     return (
         f"Only the labels' last digits make it a saddle: a change of at most {rounded_up(largest)} in each "
-        "would make it a global minimum. "
+        f"would make it a global minimum. {STAY}"
     )
 
 
@@ -103,4 +110,6 @@ def _scale(near: VerdictNeighbourhood) -> arb:
 
 
 def _range_of(problem: Problem) -> float:
-    return float(np.ptp(problem.y.rounded))
+    """Of the output that varies least, if any varies."""
+    ranges = np.ptp(problem.y.rounded.reshape(problem.rows, -1), axis=0)
+    return float(min(ranges[ranges > 0], default=0))
