@@ -42,9 +42,10 @@ def verify_curves(
     )
     require(sign(up) > 0, "E does not provably rise along the upward curve")
     require(sign(down) < 0, "E does not provably fall along the downward curve")
+    kind = "saddle" if curves.up.order == curves.down.order == 2 else "degenerate saddle"
     return Conclusion(
         Verdict.SADDLE,
-        f"A degenerate saddle: E changes by {down.str(3, radius=False)} t^{curves.down.order} along one "
+        f"A {kind}: E changes by {down.str(3, radius=False)} t^{curves.down.order} along one "
         f"curve and by {up.str(3, radius=False)} t^{curves.up.order} along another.",
         "Follow the first to leave it.",
     )

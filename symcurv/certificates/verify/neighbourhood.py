@@ -20,6 +20,9 @@ it, along any axis through the origin, provided that the box this gives holds th
 
 Taylor coefficients do not see a kink. So a natural width that would reach one, along its axis, does not
 count.
+
+Nor does a scale above 1 that a coordinate has only because others are nearly 0, as b has in a·b. No rule
+without units can tell (1e-17, 0.5) from (2e-9, 2e-9) there, so the units as written decide.
 """
 
 from collections.abc import Iterator
@@ -33,7 +36,7 @@ from sympy import Expr
 
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Refusal, Vector, require
-from symcurv.certificates.verify.balls import around, finite, sign
+from symcurv.certificates.verify.balls import around, finite, midpoints, sign
 from symcurv.certificates.verify.floats_first import suits_floats
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.certificates.verify.width_bounds import ScaleBounds
@@ -142,7 +145,7 @@ class VerdictNeighbourhood:
         inside: Array = extents <= self._relative_widths
         doubtful = np.flatnonzero(~inside & ~(extents > self.outer_widths))
         if doubtful.size and self._scales is not None and not has_kinks(self.problem):
-            least = arb(NEAR_ZERO) * np.array(self._scales.below(doubtful, SCALE_ORDER))
+            least = arb(NEAR_ZERO) * np.minimum(self._scales.below(doubtful, SCALE_ORDER), arb(1))
             inside[doubtful] = extents[doubtful] <= least
         return inside if inside[doubtful].all() else extents <= self.half_widths
 
@@ -207,7 +210,17 @@ class VerdictNeighbourhood:
                     segment = around(theta, np.where(np.arange(self.size) == i, widths[i], arb(0)))
                     if not finite(self.problem.evaluator(balls).gradient(segment)):
                         widths[i] = self._relative_widths[i]
-            return widths
+            return self._without_borrowed(theta, widths)
+
+    def _without_borrowed(self, theta: Array, widths: Array) -> Array:
+        """The largest coordinate comes first: once it is not nearly 0, the others' scales are their own."""
+        for i in np.argsort(-abs(midpoints(theta))).tolist():
+            if widths[i] <= (plain := max(self._relative_widths[i], _width(arb(1)))):
+                continue
+            lenders = (abs(theta) <= widths) & (theta != 0) & (np.arange(self.size) != i)
+            if lenders.any() and not self._terms(np.where(lenders, arb(0), theta), i):
+                widths[i] = plain
+        return widths
 
     def _origin_widths(self, theta: Array) -> Array:
         """The widths that a stationary origin lends to a theta that lies within them; otherwise zeros."""
