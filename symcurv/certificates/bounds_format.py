@@ -12,7 +12,7 @@ from sympy import Expr
 from symcurv import limits
 from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import Vector
-from symcurv.certificates.format import _list, _number, _record
+from symcurv.certificates.json_fields import read_list, read_number, read_record
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import number_text
 from symcurv.limits import whole_number
@@ -81,7 +81,7 @@ def read(content: Any) -> BoundsDocument:
             f"version {quoted(version)} of global bounds is unknown; this symcurv reads {VERSION}"
         )
     keys = "format version status gap lower upper theta box root symmetries problem subdivision"
-    *_, status, gap, lower, upper, theta, box, root, symmetries, described, steps = _record(
+    *_, status, gap, lower, upper, theta, box, root, symmetries, described, steps = read_record(
         "certificate", content, keys
     )
     if status not in (Status.PROVED, Status.UNKNOWN):
@@ -93,16 +93,16 @@ def read(content: Any) -> BoundsDocument:
     n = len(problem.parameters)
 
     def pairs(name: str, value: Any, end: Any) -> Any:
-        return _list(name, value, lambda name, pair: _list(name, pair, end, 2, 2), n, n)
+        return read_list(name, value, lambda name, pair: read_list(name, pair, end, 2, 2), n, n)
 
     return BoundsDocument(
         problem,
-        pairs("box", box, lambda name, end: None if end is None else _number(name, end)),
+        pairs("box", box, lambda name, end: None if end is None else read_number(name, end)),
         Status(status),
         _float("gap", gap),
         _float("lower", lower),
         _float("upper", upper),
-        None if theta is None else _list("theta", theta, _number, n, n),
+        None if theta is None else read_list("theta", theta, read_number, n, n),
         np.array(pairs("root", root, _float)).T,
         _symmetries(symmetries, n),
         _steps(steps, n),
@@ -128,13 +128,13 @@ def _float(name: str, value: Any) -> float:
 
 def _symmetries(value: Any, n: int) -> Symmetries:
     def permutation(name: str, entries: Any, first: int) -> tuple[int, ...]:
-        indices = _list(name, entries, lambda name, k: whole_number(name, k, -n * first, n), n, n)
+        indices = read_list(name, entries, lambda name, k: whole_number(name, k, -n * first, n), n, n)
         if sorted(map(abs, indices)) != [*range(first, first + n)]:
             raise InputError(f"{name} must name each parameter once")
         return indices
 
-    maps, order = _record("symmetries", value, "maps order")
-    maps = _list("maps", maps, lambda name, entries: permutation(name, entries, 1), 0, limits.SYMMETRIES)
+    maps, order = read_record("symmetries", value, "maps order")
+    maps = read_list("maps", maps, lambda name, entries: permutation(name, entries, 1), 0, limits.SYMMETRIES)
     return Symmetries(np.array(maps, int).reshape(-1, n), permutation("order", order, 0))
 
 

@@ -1,10 +1,10 @@
 """A certificate as JSON. Reading validates every field, and never evaluates text as code."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import comb
-from typing import Any, TypeVar
+from typing import Any
 
 from sympy import Expr, Symbol
 
@@ -31,15 +31,21 @@ from symcurv.certificates.evidence import (
     Verdict,
     most_bits,
 )
+from symcurv.certificates.json_fields import (
+    read_expression,
+    read_list,
+    read_number,
+    read_record,
+    read_symbol,
+)
 from symcurv.errors import InputError, quoted
-from symcurv.expressions import Formula, exact, number_text, parse, to_text
+from symcurv.expressions import Formula, number_text, parse, to_text
 from symcurv.limits import whole_number
 from symcurv.models import Landscape, Problem, from_description
 
 FORMAT, VERSIONS = "symcurv certificate", (1, 2)
 FIRST_KINDS = ("slice", "curves", "quartic", "family", "slope")  # of evidence, in version 1
 FIRST_ORDER = 8  # the highest of a curve there
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -113,20 +119,26 @@ def read(content: object) -> Document:
             f"certificate version {quoted(version)} is unknown; this symcurv reads up to {VERSIONS[-1]}"
         )
     keys = "format version verdict theta point radius distance evidence problem"
-    _, _, verdict, theta, point, radius, distance, evidence, described = _record("certificate", content, keys)
+    _, _, verdict, theta, point, radius, distance, evidence, described = read_record(
+        "certificate", content, keys
+    )
     if verdict not in list(Verdict):
         raise InputError(f"verdict must be one of {', '.join(Verdict)}; got {quoted(verdict)}")
     problem = from_description(described)
     require_supported(problem)
     reader = _EvidenceReader(problem.parameters)
-    point, radius = reader.vector("point", point), _number("radius", radius)
+    point, radius = reader.vector("point", point), read_number("radius", radius)
     proposition = None if evidence is None else Proposition(point, radius, *reader.evidence(evidence))
     if version != (oldest := _version(problem, proposition, evidence)):
         raise InputError(
             f"this problem and evidence belong in a certificate of version {oldest}, not {version}"
         )
     return Document(
-        problem, reader.vector("theta", theta), Verdict(verdict), _number("distance", distance), proposition
+        problem,
+        reader.vector("theta", theta),
+        Verdict(verdict),
+        read_number("distance", distance),
+        proposition,
     )
 
 
@@ -136,64 +148,6 @@ def require_supported(problem: Landscape) -> None:
     )
 
 
-def load(text: str | bytes) -> object:
-    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        if len(record := dict(pairs)) < len(pairs):
-            raise ValueError("a key appears twice")
-        return record
-
-    if not isinstance(text, str | bytes):
-        raise InputError(f"a certificate is JSON text; got a {type(text).__name__}")
-    if len(text) > limits.FILE_BYTES:
-        raise InputError(f"the certificate is larger than the limit of {limits.FILE_BYTES // 2**20:,} MiB")
-    try:
-        return json.loads(text, object_pairs_hook=without_repeats)
-    except RecursionError:
-        raise InputError("the certificate's JSON is nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"the certificate is not valid JSON: {error}") from None
-
-
-def _record(name: str, value: Any, keys: str) -> list[Any]:
-    if not isinstance(value, dict) or set(value) != set(keys.split()):
-        raise InputError(f"{name} must be an object with exactly the keys {', '.join(keys.split())}")
-    return [value[key] for key in keys.split()]
-
-
-def _list(name: str, value: Any, item: Callable[[str, Any], Item], least: int, most: int) -> tuple[Item, ...]:
-    if not isinstance(value, list) or not least <= len(value) <= most:
-        raise InputError(
-            f"{name} must be a list of {least if least == most else f'{least} to {most}'} entries"
-        )
-    return tuple(item(name, entry) for entry in value)
-
-
-def _text(name: str, value: Any, reading: Callable[[str], Item]) -> Item:
-    if not isinstance(value, str):
-        raise InputError(f"{name} must hold strings, which are exact; got a JSON {type(value).__name__}")
-    try:
-        return reading(value)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-
-
-def _number(name: str, value: Any) -> Expr:
-    return _text(name, value, exact)
-
-
-def _formula(name: str, value: Any, allowed: Collection[str]) -> Formula:
-    formula = _text(name, value, parse)
-    if unknown := set(formula.names) - set(allowed):
-        raise InputError(f"{name} uses the unknown name {quoted(min(unknown))}")
-    return formula
-
-
-def _symbol(name: str, value: Any) -> str:
-    if not (formula := _text(name, value, parse)).tree.is_Symbol or formula.guards:
-        raise InputError(f"{name} must hold names; got {quoted(value)}")
-    return str(formula.tree.name)
-
-
 class _EvidenceReader:
     """Reads evidence, and checks the shapes and index ranges that the verifier takes for granted."""
 
@@ -201,7 +155,7 @@ class _EvidenceReader:
         self.parameters, self.size = parameters, len(parameters)
 
     def vector(self, name: str, value: Any) -> Vector:
-        return _list(name, value, _number, self.size, self.size)
+        return read_list(name, value, read_number, self.size, self.size)
 
     def evidence(self, value: Any) -> tuple[int, Evidence]:
         kinds: dict[str, Callable[[Any], Evidence]] = {
@@ -225,41 +179,41 @@ class _EvidenceReader:
         return whole_number(f"an index in {name}", value, 0, self.size - 1)
 
     def fixed(self, value: Any, least: int, most: int) -> tuple[int, ...]:
-        if len(set(indices := _list("fixed", value, self.index, least, most))) < len(indices):
+        if len(set(indices := read_list("fixed", value, self.index, least, most))) < len(indices):
             raise InputError("fixed holds an index twice")
         return indices
 
     def tie(self, name: str, value: Any) -> Tie:
-        follower, leader, sign = _record(name, value, "follower leader sign")
+        follower, leader, sign = read_record(name, value, "follower leader sign")
         if not whole_number("a tie's sign", sign, -1, 1):
             raise InputError("a tie's sign must be 1 or -1")
         return Tie(self.index(name, follower), self.index(name, leader), sign)
 
     def slice(self, value: Any) -> Slice:
-        fixed, ties, terms, up, down = _record("slice evidence", value, "fixed ties dependence up down")
+        fixed, ties, terms, up, down = read_record("slice evidence", value, "fixed ties dependence up down")
         cut = self.cut(fixed, ties, up, down)
         return cut if terms is None else replace(cut, fields=self.migrated(terms, cut))
 
     def migrated(self, terms: Any, cut: Slice) -> tuple[Field, ...]:
         """Version 1 wrote each fixed or tied column of J as a sum of free ones, which gives a symmetry."""
         fields = {i: [Entry(i, parse("-1"))] for i in (*cut.fixed, *(tie.follower for tie in cut.ties))}
-        for name, term in _list("dependence", terms, lambda *term: term, 0, self.size**2):
-            column, free, coefficient = _record(name, term, "column free coefficient")
+        for name, term in read_list("dependence", terms, lambda *term: term, 0, self.size**2):
+            column, free, coefficient = read_record(name, term, "column free coefficient")
             if self.index(name, column) not in fields or self.index(name, free) in fields:
                 raise InputError("dependence must write fixed or tied columns in terms of free ones")
-            fields[column].append(Entry(free, _formula(name, coefficient, self.parameters)))
+            fields[column].append(Entry(free, read_expression(name, coefficient, self.parameters)))
         return tuple(map(tuple, fields.values()))
 
     def symmetry(self, value: Any) -> Slice:
-        fixed, ties, fields, up, down = _record("symmetry evidence", value, "fixed ties fields up down")
+        fixed, ties, fields, up, down = read_record("symmetry evidence", value, "fixed ties fields up down")
         return replace(
-            self.cut(fixed, ties, up, down), fields=_list("fields", fields, self.entries, 1, self.size)
+            self.cut(fixed, ties, up, down), fields=read_list("fields", fields, self.entries, 1, self.size)
         )
 
     def cut(self, fixed: Any, ties: Any, up: Any, down: Any) -> Slice:
         cut = Slice(
             self.fixed(fixed, 0, self.size - 1),
-            _list("ties", ties, self.tie, 0, self.size),
+            read_list("ties", ties, self.tie, 0, self.size),
             None,
             *self.ways(up, down),
         )
@@ -276,58 +230,64 @@ class _EvidenceReader:
 
     def entries(self, name: str, value: Any) -> tuple[Entry, ...]:
         def entry(name: str, value: Any) -> Entry:
-            index, formula = _record(name, value, "index formula")
-            return Entry(self.index(name, index), _formula(name, formula, self.parameters))
+            index, formula = read_record(name, value, "index formula")
+            return Entry(self.index(name, index), read_expression(name, formula, self.parameters))
 
-        return _list(name, value, entry, 0, self.size)
+        return read_list(name, value, entry, 0, self.size)
 
     def embedding(self, value: Any) -> Embedding:
-        fixed, ties, fields, implied, up, down = _record(
+        fixed, ties, fields, implied, up, down = read_record(
             "embedding evidence", value, "fixed ties fields implied up down"
         )
         return Embedding(
             self.fixed(fixed, 0, self.size),
             self.entries("ties", ties),
-            _list("fields", fields, self.entries, 0, self.size),
-            _list("implied", implied, self.index, 0, self.size),
+            read_list("fields", fields, self.entries, 0, self.size),
+            read_list("implied", implied, self.index, 0, self.size),
             *self.ways(up, down),
         )
 
     def curve(self, name: str, value: Any) -> Curve:
-        terms, order = _record(name, value, "terms order")
+        terms, order = read_record(name, value, "terms order")
         order = whole_number("a curve's order", order, 2, HIGHEST_ORDER)
-        return Curve(_list(name, terms, self.vector, 1, order), order)
+        return Curve(read_list(name, terms, self.vector, 1, order), order)
 
     def curves(self, value: Any) -> Curves:
-        up, down = _record("curves evidence", value, "up down")
+        up, down = read_record("curves evidence", value, "up down")
         return Curves(self.curve("up", up), self.curve("down", down))
 
     def valley(self, value: Any) -> Valley:
-        along, curve = _record("valley evidence", value, "along curve")
+        along, curve = read_record("valley evidence", value, "along curve")
         return Valley(self.index("along", along), self.curve("curve", curve))
 
     def quartic(self, value: Any) -> Quartic:
-        fixed, kernel, gram = _record("quartic evidence", value, "fixed kernel gram")
+        fixed, kernel, gram = read_record("quartic evidence", value, "fixed kernel gram")
         size = len(fixed := self.fixed(fixed, 1, LARGEST_KERNEL))
         rows = comb(size + 1, 2)
-        gram = _list("gram", gram, lambda name, row: _list(name, row, _number, rows, rows), rows, rows)
-        return Quartic(fixed, _list("kernel", kernel, self.vector, size, size), gram)
+        gram = read_list(
+            "gram", gram, lambda name, row: read_list(name, row, read_number, rows, rows), rows, rows
+        )
+        return Quartic(fixed, read_list("kernel", kernel, self.vector, size, size), gram)
 
     def family(self, value: Any) -> Family:
-        fixed, formulas, symbols, values = _record(
+        fixed, formulas, symbols, values = read_record(
             "family evidence", value, "fixed expressions symbols values"
         )
         size = len(fixed := self.fixed(fixed, 1, self.size))
-        symbols = _list("symbols", symbols, _symbol, size, size)
+        symbols = read_list("symbols", symbols, read_symbol, size, size)
         if len(set(symbols)) < size:
             raise InputError("symbols holds a name twice")
-        formulas = _list(
-            "expressions", formulas, lambda name, text: _formula(name, text, symbols), self.size, self.size
+        formulas = read_list(
+            "expressions",
+            formulas,
+            lambda name, text: read_expression(name, text, symbols),
+            self.size,
+            self.size,
         )
-        return Family(fixed, formulas, symbols, _list("values", values, _number, size, size))
+        return Family(fixed, formulas, symbols, read_list("values", values, read_number, size, size))
 
     def face(self, value: Any) -> Face:
-        (held,) = _record("face evidence", value, "held")
+        (held,) = read_record("face evidence", value, "held")
         return Face(self.fixed(held, 1, self.size))
 
     def infimum(self, value: Any) -> Infimum:
@@ -336,5 +296,5 @@ class _EvidenceReader:
         return Infimum()
 
     def slope(self, value: Any) -> Slope:
-        (direction,) = _record("slope evidence", value, "direction")
+        (direction,) = read_record("slope evidence", value, "direction")
         return Slope(self.vector("direction", direction))

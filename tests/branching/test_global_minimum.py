@@ -250,3 +250,9 @@ def test_a_bad_box_is_refused(search, box, message):
 def test_other_bad_input(problem, options, message):
     with pytest.raises(sc.InputError, match=message):
         sc.global_minimum(problem, **options)
+
+
+def test_a_steep_kink_does_not_make_a_worse_basin_zero():
+    objective = sc.Objective("1e14*abs(a - 1) + sin(9*b) + b/10")
+    found = sc.global_minimum(objective, {"a": (0, 2), "b": (-2, 2)}, timeout=2)
+    assert found.status == "unknown" or found.upper - found.lower < 1e-5

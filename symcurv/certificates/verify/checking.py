@@ -5,7 +5,8 @@ from flint import arb
 from symcurv.arithmetic import Balls
 from symcurv.certificates import bounds_format
 from symcurv.certificates.evidence import Conclusion, Refusal, Verdict, require, rounded_up
-from symcurv.certificates.format import load, read
+from symcurv.certificates.format import read
+from symcurv.certificates.json_fields import load
 from symcurv.certificates.verify.boxes.replay import Confirmed, replay
 from symcurv.certificates.verify.gap import gap_at_theta
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood

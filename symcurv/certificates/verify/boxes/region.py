@@ -87,7 +87,11 @@ class Region:
         enclose = problem.evaluator(RANGES).loss
         at, near = enclose(Interval.point(theta)), enclose(Interval(-size, size) * _ROUNDING + theta)
         # Only a fall counts: a steep wall beside θ is no reason to doubt E.
-        return 4 * float(np.nan_to_num(at.hi - near.lo, posinf=0))
+        fall = at.hi - near.lo
+        if loss.mig > 0:  # an enclosure across a steep kink falls though E does not, so ask points as well
+            beside = enclose(Interval.point(theta + _ROUNDING * np.vstack([np.diag(size), -np.diag(size)])))
+            fall = np.fmin(fall, 2**7 * (at.hi - np.fmin.reduce(beside.lo, initial=at.lo)))
+        return 4 * float(np.nan_to_num(fall, posinf=0))
 
 
 def is_closed(lower: float, upper: float, gap: float, zero: float) -> bool:
