@@ -183,3 +183,13 @@ def test_a_relu_network_with_no_decay_does_not_drift_along_its_rescalings(seed):
     y = np.random.default_rng(seed).integers(0, 9, 12)
     fit = sc.fit(sc.Problem(sc.MLP([1, 2 + seed % 2, 1], "relu"), np.arange(12), y), restarts=0, seed=seed)
     assert fit.stop == "converged" and abs(fit.theta).max() < 1e3
+
+
+@pytest.mark.parametrize("power", [0.5, 0.2])
+@pytest.mark.parametrize("start", [4, np.nextafter(4, 5), 4.2])
+def test_a_cusp_is_no_place_to_stop_while_e_falls_along_it(start, power):
+    x = np.arange(10.0)
+    y = abs(x - 4) ** power + 1 + np.random.default_rng(0).normal(0, 0.1, 10) - 0.3 * (x == 4)
+    fit = sc.fit(sc.Problem(sc.Model(f"a*abs(x - c)^{power} + b"), x, y), [1, 1, start])
+    best = profile(lambda x, c: [x**0, abs(x - c) ** power], x, y)(4)
+    assert fit.stop == "converged" and fit.loss == pytest.approx(best, rel=0.02)

@@ -11,7 +11,7 @@ from symcurv.models import Evaluator, Landscape, Problem, switches
 from symcurv.solvers.diagnosis.idle_weights import IdleWeights
 from symcurv.solvers.steps.curvature import Curvature
 from symcurv.solvers.steps.ensemble import ANY_MEMBER
-from symcurv.solvers.steps.noise import rounding_error
+from symcurv.solvers.steps.noise import EPSILON, rounding_error
 from symcurv.solvers.steps.scaling import Scaling
 from symcurv.solvers.stops import Floats
 
@@ -107,6 +107,11 @@ class Neighbourhood:
         return float(NOISE_MARGIN * rounding_error(self.loss, self.terms, self.landscape.is_sum_of_squares))
 
     @property
+    def tie(self) -> float:
+        """How close two values of E are tied. On a cusp, as of sqrt(abs(u)), the slopes bound no error."""
+        return self.noise if self.noise < np.inf else NOISE_MARGIN * EPSILON * abs(self.loss)
+
+    @property
     def fits_exactly(self) -> bool:
         return self.landscape.is_sum_of_squares and self.loss <= self.noise < np.inf
 
@@ -117,7 +122,7 @@ class Neighbourhood:
         """The best of the points (..., n), if E is lower there by more than rounding can explain."""
         points = self.within_bounds(points.reshape(-1, len(self.theta)))
         values = np.nan_to_num(self.ev.loss(points), nan=np.inf, neginf=np.inf)
-        return points[values.argmin()] if values.min() < self.loss - self.noise else None
+        return points[values.argmin()] if values.min() < self.loss - self.tie else None
 
     def lower_along(self, *steps: Floats) -> Floats | None:
         return self.lowest_of(self.theta + LENGTHS[:, None, None] * np.array(steps))

@@ -35,7 +35,7 @@ def along_kinks(method: Method, near: Neighbourhood, sweeps: int) -> tuple[Float
     """The lowest point found in about so many sweeps, and whether the descent was complete."""
     for first in (WIDE, NARROW):
         theta, is_complete = _followed(method, near, first, sweeps)
-        if near.ev.loss(theta) <= near.loss + near.noise:
+        if near.ev.loss(theta) <= near.loss + near.tie:
             return theta, is_complete
     return near.theta, is_complete and near.ev.loss(theta) <= near.loss + SAME_LOSS * abs(near.loss)
 
