@@ -66,6 +66,16 @@ def test_the_highest_derivative_agrees_with_balls(formula, theta):
     assert objective.directional(theta, v, 12) == pytest.approx(float(ball), rel=1e-7)
 
 
+def test_a_voigt_profile_with_no_gamma_has_a_gaussians_derivatives_far_out():
+    x, theta = [3, 12, 25], [0.1, 1.0]
+    voigt, normal = (
+        sc.Problem(sc.Model(f"log({peak})"), x, [0, 0, 0])
+        for peak in ("voigt(x - m, s, 0)", "dnorm(x, m, s)")
+    )
+    assert voigt.gradient(theta) == pytest.approx(normal.gradient(theta), rel=1e-9)
+    assert voigt.hessian(theta) == pytest.approx(normal.hessian(theta), rel=1e-9)
+
+
 @pytest.mark.parametrize("n", [1, 2, 4, 9, 24])
 def test_voigt_derivatives_keep_their_digits_in_the_tails(n):
     rng = np.random.default_rng(n)

@@ -91,6 +91,10 @@ def _float(j: float, k: float, *point: Any) -> Any:
         for region, steps in ((is_far, 16 + n), (~is_far & (z.imag > 1.5), 80 + 8 * n)):
             if (chosen := region & (loss > _SMALL_LOSS)).any():
                 value[chosen] = _downwards(n, zeta[chosen], sigma[chosen], steps) / math.pi
+        # Close to the axis, that multiple is the Gaussian, and may be all of the real part.
+        if (chosen := is_far & (loss > _SMALL_LOSS) & (abs(z.imag) < 1) & (square < 750)).any():
+            gaussian = np.exp(-(z[chosen] ** 2)) / (width[chosen] * math.sqrt(math.pi))
+            value[chosen] += _upwards(n, gaussian, zeta[chosen], sigma[chosen], math.inf)
         if (
             chosen := (loss > _LARGE_LOSS) & ~is_far & (z.imag <= 1.5) & (sigma > 0) & np.isfinite(value)
         ).any():
