@@ -48,15 +48,7 @@ def _undefined(
 
 
 def _jumping(derivation: Derivation, inputs: list[Array]) -> Array:
-    """Flags for the rows whose limit is from one side only, although data lie on the other."""
-    limits, found = derivation.limits, np.zeros(inputs[0].shape, bool)
-    for singularity, values in zip(limits.singularities, limits.quantities(FLOAT64, inputs), strict=True):
-        if (is_zero := values == 0).any() and any(
-            limits.of_formulas(singularity, side := limits.side(singularity))
-        ):
-            is_straddled = is_zero & (side * values < 0).any(axis=-1, keepdims=True)
-            found |= is_straddled.any() and not limits.is_two_sided(singularity) and is_straddled
-    return found
+    return derivation.limits.jumping(derivation.limits.quantities(FLOAT64, inputs))
 
 
 def doubtful_rows(model: Model, x: Array) -> Array:

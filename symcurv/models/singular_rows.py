@@ -56,6 +56,8 @@ class Limits:
         ):
             exact = x.rearranged(lambda array: array[unsure, : len(inputs)]).exact
             flags[:, unsure] = [quantity == 0 for quantity in EXACT.run(self.quantities, EXACT, [*exact.T])]
+        if inputs[0].dtype == FLOAT64.dtype:  # so that a prediction takes no limit from the wrong side
+            flags &= ~self.jumping(quantities)
         left, found = flags.any(axis=0), []
         while left.any():
             holds = flags.reshape(len(flags), -1)[:, left.argmax()]
@@ -71,7 +73,19 @@ class Limits:
     def of_formulas(self, singularity: SingularData, side: int) -> list[Limit | None]:
         return [singularity.limit(tree, side) for tree in self._trees]
 
-    def is_two_sided(self, singularity: SingularData) -> bool:
+    def jumping(self, quantities: Sequence[Array]) -> Array:
+        """Flags for the rows whose limit is from one side only, although data lie on the other."""
+        found = np.array(False)
+        for singularity, values in zip(self.singularities, quantities, strict=True):
+            if (is_zero := values == 0).any() and any(
+                self.of_formulas(singularity, side := self.side(singularity))
+            ):
+                is_straddled = is_zero & (side * values < 0).any(axis=-1, keepdims=True)
+                if is_straddled.any() and not self._is_two_sided(singularity):
+                    found = found | is_straddled
+        return found
+
+    def _is_two_sided(self, singularity: SingularData) -> bool:
         above, below = (
             [found and found.tree for found in self.of_formulas(singularity, side)] for side in (1, -1)
         )

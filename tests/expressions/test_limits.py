@@ -230,6 +230,12 @@ def test_a_row_with_no_limit_is_refused_by_name(formula, x, cause):
             call(problem)
 
 
+def test_a_prediction_takes_no_limit_from_the_wrong_side():
+    model = sc.Model("a*exp(1/x)")
+    assert model([-1, 0], [1]) == pytest.approx([math.exp(-1), 0])
+    assert model([0, 1], [1]) == pytest.approx([math.nan, math.e], nan_ok=True)
+
+
 def test_a_limit_from_both_sides_suits_data_on_both():
     for formula in ("a*sin(b*x)/x", "a/(1 + b/x)", "a*exp(-b/x^2)"):
         assert sc.fit(problem_of(formula, [2, 5], np.linspace(-3, 3, 7)), [2, 5]).stop == "converged"

@@ -72,7 +72,7 @@ def test_several_inputs_and_starred_parameters():
 
 
 def test_a_cancelled_pole_stays():
-    assert np.isnan(sc.Model.from_function(lambda x, a: a * x / x)([0], [1]))
+    assert np.isnan(sc.Model.from_function(lambda x, a: x * a / a)([1], [0]))
 
 
 def catching(x, a):
