@@ -133,15 +133,19 @@ class _Parser:
             factors.append(factor if sign == "*" else self._builder.power(factor, sympy.S.NegativeOne))
         return self._builder.multiply(factors) if len(factors) > 1 else factors[0]
 
-    def _signed(self, depth: int) -> Expr:
+    def _signed(self, depth: int, power_sign: str = "") -> Expr:
+        """`power_sign` is the one before it, if it is an exponent."""
         if depth > limits.FORMULA_NESTING:
             raise InputError(f"the formula is nested past the limit of {limits.FORMULA_NESTING} levels")
         negative = False
         while sign := self._take("+", "-"):
             negative ^= sign == "-"
         value = self._atom(depth)
+        spelled = self._ahead[-1].text
         if self._take("^", "**"):
-            value = self._builder.power(value, self._signed(depth + 1))
+            if power_sign and ".^" in (power_sign, spelled):
+                raise InputError("a.^b.^c is (a^b)^c in MATLAB, and a^(b^c) elsewhere. Write the brackets")
+            value = self._builder.power(value, self._signed(depth + 1, spelled))
         return -value if negative else value
 
     def _atom(self, depth: int) -> Expr:

@@ -31,7 +31,7 @@ _SYNONYMS = {
     "u + softplus(v - u)": "logaddexp",
     "(1 + erf(u/sqrt(2)))/2": "ndtr pnorm normcdf",
     "exp(-u^2/2)/sqrt(2*pi)": "dnorm normpdf",
-    "gamma(u + 1)": "factorial fact",
+    "gamma(u + 1)": "factorial",
     "lgamma(u)": "gammaln loggamma",
     "besselj(u, v)": "jv jn besjn",
     "besselj(v, u)": "besselJ BESSELJ",  # R and Excel put the order last
@@ -41,13 +41,14 @@ _SYNONYMS = {
 }
 _LONGER_FORMS = {
     "log(u)/log(v)": "log LOG",
-    "pnorm((u - v)/w)": "pnorm normcdf",
+    "pnorm((u - v)/w) + 0*log(w)": "pnorm normcdf",
     "dnorm((u - v)/w)/w + 0*log(w)": "dnorm normpdf",
-    "logistic((u - v)/w)": "plogis",
+    "logistic((u - v)/w) + 0*log(w)": "plogis",
 }
 _AMBIGUOUS = {
     "log": "is base 10 in Excel and Origin, and natural elsewhere. Write log10 or ln",
     "sinc": "is sin(pi*x)/(pi*x) in NumPy and MATLAB, and sin(x)/x elsewhere. Write out which you mean",
+    "square": "is x^2 in NumPy, and a square wave in MATLAB. Write x^2 for the first",
 }
 _MODULE = re.compile(r"(?:(?:np|numpy|jnp|math|scipy|sp|special|sympy|torch)\.)+")
 _CONSTANTS = {"pi": "pi", "e": "exp(1)"}
@@ -95,7 +96,8 @@ def require_function(spelling: str) -> None:
 def meaning(spelling: str, count: int) -> str:
     """What a call with so many operands is: the name of an entry of the table, or a formula in them."""
     name = known_as(spelling)
-    if count == 1 and name.lower() == "log" and not spelling.endswith("log"):
+    is_any_log = count == 1 and name.lower() == "log" and not spelling.endswith("log")
+    if is_any_log or spelling == "square":
         raise _ambiguous(spelling)
     if count not in (forms := _MEANINGS[name]):
         counts = " or ".join(map(str, sorted(forms)))

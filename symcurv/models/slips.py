@@ -11,6 +11,7 @@ from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import is_call, nodes
 
 _ELEMENTARY = (*FUNCTIONS, "ln", "log10", "log2")  # unlike gamma, nobody calls a parameter so
+_LIBRARY_CONSTANT = re.compile(r"(?:np|numpy|jnp|math|scipy|sympy|torch|const|constants)\..+|sp\.e")
 _LETTER = re.compile(r"[^\W\d_][0-9]*")
 
 
@@ -45,6 +46,8 @@ def _readings(name: str, parameters: Collection[str], inputs: Sequence[str]) -> 
     lower = name.lower()
     if lower in ("pi", "π"):
         yield "the constant pi"
+    if _LIBRARY_CONSTANT.fullmatch(lower):
+        yield "a library's constant, which must be written as a number, pi or exp(1)"
     if lower in _ELEMENTARY:
         yield f"the function {lower}(...)"
     for x in inputs:

@@ -72,7 +72,7 @@ class _Recorder:
             return self.builder.include(parse(_OPERATORS[name]), trees)
         if not spellings.is_function(name):
             self.refuse(f"uses {name}, which is not among the functions that a model can hold")
-        return applied(self.builder, name, [*map(self.tree, operands)])
+        return applied(self.builder, f"np.{name}", [*map(self.tree, operands)])
 
 
 def _refusing(what: str) -> Any:

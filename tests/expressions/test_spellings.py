@@ -54,6 +54,10 @@ def test_a_spelling_means_what_it_does_where_it_comes_from(texts, values):
     [
         ("LOG(a*x)", "base 10 in Excel"),
         ("sinc(a*x)", "Write out"),
+        ("square(a*x)", "square wave"),
+        ("a*x.^2.^3", "brackets"),
+        ("a*2.^-x.^2", "brackets"),
+        ("a*FACT(x)", "unknown function"),  # Excel's truncates
         ("pow(a*x)", "2 arguments"),
         ("exp(a, x)", "1 argument,"),
         ("exp()*a", "got 0"),
@@ -67,6 +71,11 @@ def test_a_spelling_means_what_it_does_where_it_comes_from(texts, values):
 def test_what_has_no_one_meaning_is_refused(text, cause):
     with pytest.raises(sc.InputError, match=cause):
         sc.Model(text)
+
+
+@pytest.mark.parametrize("name", ["pnorm", "dnorm", "normcdf", "plogis"])
+def test_a_distribution_has_no_negative_scale(name):
+    assert np.isnan(sc.Model(f"{name}(x, m, s)")(X, [0, -1])).all()
 
 
 def test_asinh_keeps_its_digits_far_below_0_and_near_it():
@@ -115,6 +124,8 @@ def test_e_stays_legal_elsewhere():
         ("a*exp(-kx) + b*x", "kx", "'k*x'"),
         ("a*E^(-k*x)", "E", "exp("),
         ("a*exp*(-k*x)", "exp", "the function exp"),
+        ("a*sin(math.tau*x)", "math.tau", "a library's constant"),
+        ("a*sympy.E**(-k*x)", "sympy.E", "a library's constant"),
         ("a*sinx + b*x", "sinx", "'sin(x)'"),
         ("a*x2 + b*x", "x2", "'x^2'"),
         ("a*X + b*x", "X", "the input 'x'"),
