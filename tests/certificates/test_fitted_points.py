@@ -124,12 +124,13 @@ def test_the_neighbourhood_of_a_nearly_idle_relu_stops_short_of_its_kinks():
     "problem",
     [
         "(a*b - 1)^2",
+        sc.Problem.from_residuals(["a*b - 1"], weight_decay=1e-14),
         sc.Problem(sc.Model("a*b*x"), [1, 2, 3], [1.1, 1.9, 3.2]),
         *(sc.Problem(sc.MLP([1, 1, 1], f, bias=False), [1, 2, 3], [1.1, 1.9, 3.2]) for f in ("u", "u^2")),
     ],
 )
 def test_a_tiny_factor_does_not_make_the_other_one_nearly_zero(certified, problem):
-    for tiny in (1e-17, 1.5e-6):
+    for tiny in (0, 1e-17, 1.5e-6):
         assert certified(problem, [tiny, 0.5]).verdict == "not_stationary"
     certificate = certified(problem, [2e-9, 2e-9])
     assert certificate.verdict not in ("not_stationary", "undecided") and certificate.distance < 1e-8

@@ -21,8 +21,9 @@ it, along any axis through the origin, provided that the box this gives holds th
 Taylor coefficients do not see a kink. So a natural width that would reach one, along its axis, does not
 count.
 
-Nor does a scale above 1 that a coordinate has only because others are nearly 0, as b has in a·b. No rule
-without units can tell (1e-17, 0.5) from (2e-9, 2e-9) there, so the units as written decide.
+Nor does a scale above 1 that a coordinate has only because others are nearly 0, as b has in a·b: its first
+c_k grows 1e4 times when those move to their own scales. No rule without units can tell (1e-17, 0.5) from
+(2e-9, 2e-9) there, so the units as written decide.
 """
 
 from collections.abc import Iterator
@@ -145,7 +146,7 @@ class VerdictNeighbourhood:
         inside: Array = extents <= self._relative_widths
         doubtful = np.flatnonzero(~inside & ~(extents > self.outer_widths))
         if doubtful.size and self._scales is not None and not has_kinks(self.problem):
-            least = arb(NEAR_ZERO) * np.minimum(self._scales.below(doubtful, SCALE_ORDER), arb(1))
+            least = arb(NEAR_ZERO) * np.array(self._scales.below(doubtful, SCALE_ORDER))
             inside[doubtful] = extents[doubtful] <= least
         return inside if inside[doubtful].all() else extents <= self.half_widths
 
@@ -217,9 +218,11 @@ class VerdictNeighbourhood:
         for i in np.argsort(-abs(midpoints(theta))).tolist():
             if widths[i] <= (plain := max(self._relative_widths[i], _width(arb(1)))):
                 continue
-            lenders = (abs(theta) <= widths) & (theta != 0) & (np.arange(self.size) != i)
-            if lenders.any() and not self._terms(np.where(lenders, arb(0), theta), i):
-                widths[i] = plain
+            if (lenders := (abs(theta) <= widths) & (np.arange(self.size) != i)).any():
+                awake = self._terms(np.where(lenders, widths / arb(NEAR_ZERO), theta), i)
+                order = min(awake, default=None)
+                if order is None or arb(RELATIVE) * awake[order] > self._terms(theta, i).get(order, 0):
+                    widths[i] = plain
         return widths
 
     def _origin_widths(self, theta: Array) -> Array:

@@ -5,7 +5,7 @@ Let c_2 be provably not 0 along a coordinate, and let A be provably positive. Th
     min over k of (|c_2 / c_k|)^(1/(k-2)) and (A / |c_k|)^(1/k)   <=   s   <=   (A / |c_2|)^(1/2),
 
 since the reach is at least the step at which c_2 is overtaken. The upper bound lapses if the origin may lend
-a scale, and the lower one if E has kinks.
+a scale, and the lower one if E has kinks. The lower one is at most 1, as a borrowed scale is.
 """
 
 from typing import Any
@@ -52,4 +52,4 @@ class ScaleBounds:
         terms = {k: arb(size) for k, size in enumerate(sizes.tolist()) if k >= 2 and size}
         steps = [(amplitude / c).root(k) for k, c in terms.items()]
         steps += [(curvature / c).root(k - 2) for k, c in terms.items() if k > 2]
-        return min((step / _SLACK).lower() for step in steps)
+        return min((step / _SLACK).lower() for step in [*steps, arb(1)])
