@@ -92,6 +92,19 @@ def value_of(text, **names):
         raise Undefined from None
 
 
+def value_or_limit(text, x, **names):
+    """A row at x = 0 may have only a limit, which two far smaller x than the noise must agree on."""
+    try:
+        return value_of(text, x=x, **names)
+    except Undefined:
+        if x:
+            raise
+    near, nearer = (value_of(text, x=NOISE**power, **names) for power in (10, 20))
+    if cleaned(near - nearer):
+        raise Undefined
+    return cleaned(nearer)
+
+
 @dataclass
 class Truth:
     kind: str  # a verdict, "undefined", or "one-sided" for a profile that is level on one side only
@@ -341,7 +354,7 @@ class Regression(Case):
 
     def misses(self, a, b):
         return [
-            value_of(self.formula, a=a, b=b, x=value_of(x), n=value_of(n)) - int(y)
+            value_or_limit(self.formula, value_of(x), a=a, b=b, n=value_of(n)) - int(y)
             for (x, n), y in zip(self.rows, self.ys, strict=True)
         ]
 
