@@ -230,6 +230,15 @@ def test_a_row_with_no_limit_is_refused_by_name(formula, x, cause):
             call(problem)
 
 
+def test_no_certificate_rests_on_one_side_of_a_jump():
+    problem = sc.Problem(sc.Model("a*atan(b/x)"), [0, 1, 2, 3], [1.6, 0.8, 0.45, 0.3])
+    bounds = sc.global_minimum(problem, {"a": (0.5, 2), "b": (0.5, 2)}, gap=0.1)
+    for text in (sc.certify(problem, sc.fit(problem).theta).to_json(), bounds.to_json()):
+        mirrored = json.loads(text)
+        mirrored["problem"]["x"][1], mirrored["problem"]["y"][1] = ["-1"], "-0.8"  # which leaves E as it is
+        assert sc.check(text) and not sc.check(json.dumps(mirrored))
+
+
 def test_a_prediction_takes_no_limit_from_the_wrong_side():
     model = sc.Model("a*exp(1/x)")
     assert model([-1, 0], [1]) == pytest.approx([math.exp(-1), 0])

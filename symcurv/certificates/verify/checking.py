@@ -13,6 +13,7 @@ from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance, verify
 from symcurv.deadline import OutOfTime, within
 from symcurv.errors import InputError
+from symcurv.models import Landscape
 
 CHECK_SECONDS = 120.0
 
@@ -39,10 +40,19 @@ def confirm(json_text: str | bytes, timeout: float | None) -> Conclusion | Confi
         ) from None
 
 
+def _require_values(problem: Landscape) -> None:
+    """Balls would take a limit from one side for the value, even with data on the other."""
+    try:
+        problem.require_values()
+    except InputError as error:
+        raise Refusal(str(error)) from None
+
+
 def _confirm(json_text: str | bytes) -> Conclusion | Confirmed:
     if bounds_format.is_meant(content := load(json_text)):
-        return replay(bounds_format.read(content))
-    document = read(content)
+        _require_values((bounds := bounds_format.read(content)).problem)
+        return replay(bounds)
+    _require_values((document := read(content)).problem)
     near = VerdictNeighbourhood(document.problem, document.theta)
     if document.proposition is None or document.verdict is Verdict.UNDECIDED:
         bound = (
