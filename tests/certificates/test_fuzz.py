@@ -207,6 +207,9 @@ class Case:
     def theta(self):
         return [self.place, self.floor.format(a=self.place)]
 
+    def takes_a_limit(self):
+        return False
+
     def family(self, draw):
         path, start = draw.path(self.place)
         return [path, self.floor.format(a=path)], start
@@ -352,6 +355,22 @@ class Regression(Case):
     def problem(self):
         return sc.Problem(sc.Model(self.formula, ["x", "n"], ["a", "b"]), self.rows, self.ys)
 
+    def takes_a_limit(self):
+        """Whether a row has no value, but settles on one as x nears it. The oracle takes no limits."""
+
+        def value(x, n):
+            with suppress(Undefined):
+                return value_of(self.formula, a=value_of(self.place), b=mp.zero, x=x, n=n)
+
+        rows = [[*map(value_of, row)] for row in self.rows]
+        pairs = [
+            (value(x + side * STEP, n), value(x + side * STEP**2, n))
+            for x, n in rows
+            if value(x, n) is None
+            for side in (1, -1)
+        ]
+        return any(None not in pair and abs(pair[0] - pair[1]) < 1e-9 for pair in pairs)
+
     def misses(self, a, b):
         return [
             value_or_limit(self.formula, value_of(x), a=a, b=b, n=value_of(n)) - int(y)
@@ -404,6 +423,9 @@ def run(seed, tally, folder=None):
         truth = truth_at(case.profile, value_of(case.place), case.wall)
         if truth.kind != "undefined":
             break
+    if case.takes_a_limit():
+        tally["landscapes: skipped for a limit"] += 1
+        return
     tally[f"landscapes: {truth.kind}"] += 1
     formulas, start = case.family(draw)
     try:
