@@ -140,10 +140,12 @@ class NetworkExpansion(Expansion):
         def repeated(array: Array) -> Array:
             return array if outputs == 1 else array.repeat(outputs, axis=-1)
 
-        top = self.arithmetic.full((outputs, outputs), 0)
-        top[range(outputs), range(outputs)] = self.arithmetic.one
+        top = self.arithmetic.full((outputs, outputs), int(outputs == 1))
+        if outputs > 1:
+            top[range(outputs), range(outputs)] = self.arithmetic.one
+            top = np.tile(top, rows)
         hidden = [repeated(phi[1]) for phi in self.phi] if count > 1 else []
-        deltas = self._sweep(top if outputs == 1 else np.tile(top, rows), hidden)[1]
+        deltas = self._sweep(top, hidden)[1]
         batch = self.values.shape[:-1]
         slopes = self.arithmetic.empty((*batch, layers[0].span.stop, rows * outputs))
         for layer, delta, a in zip(layers, deltas, self.inputs[-count:], strict=True):

@@ -124,6 +124,7 @@ def test_only_our_own_results_are_marked_as_ours(claims):
         *("stagewise-backpropagation", "powell", "example-1-line", "conjecture-distinct"),
         *("gori-tesi-minimum", "crevasse-minimum", "split-congruence", "mixed-block-saddle", "overlap-decay"),
         *("theorem-1-general", "theorem-2-general", "theorem-5-general"),
+        *("examples-complete", "four-weight-minimum"),
     }
 
 

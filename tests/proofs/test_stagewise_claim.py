@@ -20,7 +20,7 @@ def with_sign_flipped(line):
     (node,) = (node for node in ast.walk(tree) if isinstance(node, ast.AugAssign) and node.lineno == line)
     node.op = ast.Sub()
     exec(compile(tree, stagewise.__file__, "exec"), namespace)
-    return namespace["add_curvature"]
+    return namespace["add_hessian"]
 
 
 def test_there_are_terms_to_flip():
@@ -29,7 +29,7 @@ def test_there_are_terms_to_flip():
 
 @pytest.mark.parametrize("line", SUMS)
 def test_verify_fails_with_a_sign_flipped(line, command, monkeypatch):
-    monkeypatch.setattr(backpropagation, "add_curvature", with_sign_flipped(line))
+    monkeypatch.setattr(backpropagation, "add_hessian", with_sign_flipped(line))
     status, out, _ = command("verify", "stagewise-backpropagation")
     assert status == 1
     assert "FAIL " in out and "∇²E" in out.partition("FAIL ")[2].splitlines()[0]

@@ -18,7 +18,7 @@ from symcurv.solvers.stops import Floats
 
 
 class Padded(NamedTuple):
-    """Data sets as arrays with a set to a row. A short one repeats its own rows, which get no weight."""
+    """Data sets as arrays with a set to a row. A short one repeats its last row, with no weight."""
 
     counts: NDArray[np.intp]
     x: Floats  # (rows, inputs) if it is shared
@@ -66,9 +66,10 @@ class DataSets(Ensemble):
 
     def evaluator(self, members: Each) -> Evaluator:
         sets = self._sets[members]
-        model = self._shared or self._problem.model.bind(FLOAT64, self._data.x.take(sets, axis=0))
-        weight = None if self._weight is None else self._weight.take(sets, axis=0)
-        block = RowBlock(model, self._y.take(sets, axis=0), weight)
+        rows = self._data.counts[sets].max()  # neighbours are alike in length, so little padding is left
+        values = sets, slice(rows * self._data.y.shape[2])
+        model = self._shared or self._problem.model.bind(FLOAT64, self._data.x[sets, :rows])
+        block = RowBlock(model, self._y[values], None if self._weight is None else self._weight[values])
         return self._problem.evaluator(FLOAT64).on_block(block)
 
     def data_size(self, members: Each) -> Each:

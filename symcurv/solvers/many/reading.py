@@ -145,7 +145,7 @@ def _gathered(
     width: int,
     read: Callable[[Any, tuple[int, int]], Floats],
 ) -> Floats:
-    """(sets, rows, width), padded with each set's own rows; NaN for one of another shape, or unreadable.
+    """(sets, rows, width), padded with each set's last row; NaN for one of another shape, or unreadable.
 
     `read` takes an entry and the shape that it should have.
     """
@@ -170,7 +170,7 @@ def _gathered(
     ):
         entries = [*map(flat, entries, counts.tolist())]
     counts = np.maximum(counts, 1)
-    rows = (counts.cumsum() - counts)[:, None] + np.arange(longest) % counts[:, None]
+    rows = (counts.cumsum() - counts)[:, None] + np.minimum(np.arange(longest), counts[:, None] - 1)
     padded: Floats = np.concatenate(entries, dtype=float).reshape(counts.sum(), width).take(rows, axis=0)
     return padded
 
