@@ -135,22 +135,20 @@ class NetworkExpansion(Expansion):
 
     def _slopes(self, layers: list[Layer]) -> Array:
         """By the weights of these layers, which are the top ones. Each output of a row acts as a row."""
-        count, outputs, rows = len(layers), self._outputs, self.inputs[0].shape[-1]
-
-        def repeated(array: Array) -> Array:
-            return array if outputs == 1 else array.repeat(outputs, axis=-1)
-
-        top = self.arithmetic.full((outputs, outputs), int(outputs == 1))
-        if outputs > 1:
-            top[range(outputs), range(outputs)] = self.arithmetic.one
-            top = np.tile(top, rows)
-        hidden = [repeated(phi[1]) for phi in self.phi] if count > 1 else []
-        deltas = self._sweep(top, hidden)[1]
-        batch = self.values.shape[:-1]
+        outputs, rows, batch = self._outputs, self.inputs[0].shape[-1], self.values.shape[:-1]
         slopes = self.arithmetic.empty((*batch, layers[0].span.stop, rows * outputs))
-        for layer, delta, a in zip(layers, deltas, self.inputs[-count:], strict=True):
+        inputs, hidden = self.inputs[-len(layers) :], [phi[1] for phi in self.phi] if layers[1:] else []
+        if outputs == 1:  # its δ is 1
+            slopes[..., layers[-1].span, :] = inputs[-1]
+            deltas = self._sweep(self._links(-1).mT * hidden[-1], hidden[:-1])[1] if hidden else []
+        else:
+            top = self.arithmetic.full((outputs, outputs), 0)
+            top[range(outputs), range(outputs)] = self.arithmetic.one
+            inputs, hidden = ([array.repeat(outputs, axis=-1) for array in each] for each in (inputs, hidden))
+            deltas = self._sweep(np.tile(top, rows), hidden)[1]
+        for layer, delta, a in zip(layers, deltas, inputs, strict=False):
             block = slopes[..., layer.span, :].reshape(*batch, layer.nodes, layer.width, -1)
-            np.multiply(delta[..., :, None, :], repeated(a)[..., None, :, :], out=block)
+            np.multiply(delta[..., :, None, :], a[..., None, :, :], out=block)
         return slopes
 
     def some_slopes(self, chosen: Array | slice) -> Array:

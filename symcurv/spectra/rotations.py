@@ -20,7 +20,7 @@ Matrices are read from their upper triangles: the ball matrix stands for its sym
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, starmap
+from itertools import chain, combinations, starmap
 
 import numpy as np
 from flint import arb, arb_mat, ctx
@@ -118,9 +118,11 @@ def _jacobi_vectors(matrix: arb_mat) -> arb_mat:
 
 def _in_float64(block: arb_mat) -> NDArray[np.float64]:
     """The midpoints, scaled to at most 1 so that none overflows."""
-    block = block.mid()
-    scaled = block / max(map(abs, block.entries())).mid()
-    return np.array(list(map(float, scaled.entries()))).reshape(block.nrows(), -1)
+    upper, floats = [row[i:] for i, row in enumerate(block.mid().tolist())], np.empty((block.nrows(),) * 2)
+    entries, places = [*chain.from_iterable(upper)], np.triu_indices(block.nrows())
+    scaled = arb_mat([entries]) / max(map(abs, entries)).mid()
+    floats[places] = floats.T[places] = [*map(float, scaled.entries())]
+    return floats
 
 
 def _orthogonalised(guess: arb_mat, tolerance: arb) -> tuple[arb_mat, arb]:
