@@ -9,6 +9,7 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.arithmetic.float64 import norm
 from symcurv.models import Evaluator, Landscape, Problem
+from symcurv.models.evaluators import SummedLoss
 from symcurv.models.structure import root_mean_square, sample
 from symcurv.solvers.steps.batches import Each, mapped
 from symcurv.solvers.steps.noise import rounding_error
@@ -65,12 +66,12 @@ class Ensemble:
         return self.apply(lambda ev, theta: ev.loss(theta), theta, members)
 
     def derivatives(
-        self, theta: Floats, members: Each, name: str = "derivatives"
+        self, theta: Floats, members: Each, is_reweighted: bool = False
     ) -> tuple[Each, Floats, Floats]:
-        """E, its gradient and a Hessian, from the evaluator's method of that name."""
+        """E, its gradient, and its Hessian or the reweighted Gauss-Newton matrix."""
 
-        def batch_last(ev: Evaluator, theta: Floats) -> tuple[Each, Floats, Floats]:
-            loss, gradient, hessian = getattr(ev, name)(theta)
+        def batch_last(ev: SummedLoss, theta: Floats) -> tuple[Each, Floats, Floats]:
+            loss, gradient, hessian = ev.reweighted(theta) if is_reweighted else ev.derivatives(theta)
             return loss, gradient.T, hessian.T
 
         found: tuple[Each, Floats, Floats] = self.apply(batch_last, theta, members)

@@ -54,4 +54,4 @@ class Reweighted(OnePass):
 
     def derivatives(self, theta: Floats, member: Each, is_thorough: Each = True) -> Derivatives:
         exact = self.ensemble.derivatives
-        return branch(is_thorough, exact, partial(exact, name="reweighted"), theta, member)
+        return branch(is_thorough, exact, partial(exact, is_reweighted=True), theta, member)
