@@ -67,9 +67,10 @@ class DataSets(Ensemble):
     def evaluator(self, members: Each) -> Evaluator:
         sets = self._sets[members]
         rows = self._data.counts[sets].max()  # neighbours are alike in length, so little padding is left
-        values = sets, slice(rows * self._data.y.shape[2])
-        model = self._shared or self._problem.model.bind(FLOAT64, self._data.x[sets, :rows])
-        block = RowBlock(model, self._y[values], None if self._weight is None else self._weight[values])
+        model = self._shared or self._problem.model.bind(FLOAT64, self._data.x.take(sets, axis=0)[:, :rows])
+        values = slice(rows * self._data.y.shape[2])
+        weight = None if self._weight is None else self._weight.take(sets, axis=0)[:, values]
+        block = RowBlock(model, self._y.take(sets, axis=0)[:, values], weight)
         return self._problem.evaluator(FLOAT64).on_block(block)
 
     def data_size(self, members: Each) -> Each:
