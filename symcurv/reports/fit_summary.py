@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import astuple
 from math import isfinite
 from typing import TYPE_CHECKING, Any
@@ -82,11 +83,16 @@ def _intervals(fit: Fit) -> dict[str, tuple[float, float]]:
     return fit.confint() if is_quick and fit.stop == "converged" else {}
 
 
+def _span(low: float, high: float, digits: int) -> str:
+    """With more digits where the width would otherwise have fewer than three."""
+    if 0 < high - low < math.inf:
+        digits = min(max(digits, 3 + math.ceil(math.log10(max(-low, high) / (high - low)))), 17)
+    return f"{low:.{digits}g} to {high:.{digits}g}"
+
+
 def estimates(fit: Fit, quantities: dict[str, str], digits: int) -> list[tuple[str, float, float, str]]:
     """The name, value, error and interval of each parameter, and then of each derived quantity."""
-    intervals = {
-        name: f"{low:.{digits}g} to {high:.{digits}g}" for name, (low, high) in _intervals(fit).items()
-    }
+    intervals = {name: _span(*ends, digits) for name, ends in _intervals(fit).items()}
     derived: list[Any] = [(name, *astuple(fit.derive(formula))) for name, formula in quantities.items()]
     return [
         (name, value, error, intervals.get(name, ""))

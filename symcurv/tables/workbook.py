@@ -96,9 +96,9 @@ def _chosen(sheets: list[Any], name: str | None) -> Any:
 def _as_text(sheet: Any, room: int) -> str:
     """Empty and repeated cells take next to no room in the workbook, so the text is measured too."""
     sheet.reset_dimensions()  # some programs state them wrongly
-    rows, size = list[list[str]](), 0
+    rows, empty, size = list[list[str]](), list[str](), 0
     for cells in sheet.iter_rows(values_only=True):
-        rows.append(texts := list[str]())
+        rows.append(texts := list[str]() if cells else empty)
         for cell in cells:
             texts.append(_cell_text(cell))
             if (size := size + len(texts[-1]) + 1) > room:

@@ -1,6 +1,7 @@
 """`symcurv fit`, from the file to the exit status."""
 
 import json
+import re
 import subprocess
 import sys
 from math import log
@@ -153,3 +154,9 @@ def test_a_kink_is_named_by_its_line_in_the_file(fit, report):
     result = report(*arguments)
     assert "kink in row 6," in result["message"] and "kink in row 6," in result["reason"]
     assert " ".join(fit(*arguments)[1].split()).count("kink in row 6,") == 2
+
+
+def test_a_narrow_interval_is_printed_with_digits_enough_to_show_it(fit):
+    out = fit("x,y\n1,5.2000001\n2,10.3999999\n3,15.6000002\n", "y ~ a*x", "--no-certify")[1]
+    low, high = map(float, re.search(r"(5\.\d+) to (5\.\d+)", out).groups())
+    assert 1e-7 < high - low < 1e-6
