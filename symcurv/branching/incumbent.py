@@ -8,6 +8,7 @@ from symcurv.arithmetic import FLOAT64, INTERVALS, Array
 from symcurv.branching.requests import with_bounds
 from symcurv.certificates.evidence import Vector
 from symcurv.certificates.verify.boxes.region import FARTHEST, Region
+from symcurv.certificates.verify.boxes.status import zero_level
 from symcurv.errors import InputError
 from symcurv.expressions import exact
 from symcurv.intervals import Interval
@@ -28,12 +29,12 @@ class Incumbent:
         self._problem = with_bounds(problem, self._bounds)
         self.theta = np.full(len(problem.parameters), np.nan)
         self.exact: Vector | None = None
-        self.upper, self.zero, self.noise = np.inf, 0.0, 0.0
+        self.upper, self._zero, self.noise = np.inf, 0.0, 0.0
 
     @property
     def level(self) -> float:
-        if abs(self.upper) <= self.zero:
-            return -self.zero / 2
+        if abs(self.upper) <= self._zero:
+            return -self._zero / 2
         allowed = USED_GAP * self._gap * abs(self.upper) - self.noise
         return float(np.fmin(self.upper - max(allowed, NOISES * self.noise), FARTHEST))
 
@@ -68,8 +69,8 @@ class Incumbent:
             self._region.holds(point := tuple(entries)) and (loss := self._region.loss(point)) < self.upper
         ):
             return False
-        self.theta, self.exact = theta, point
-        self.upper, self.zero = float(loss.hi), self._region.zero(theta, loss)
+        self.theta, self.exact, self.upper = theta, point, float(loss.hi)
+        self._zero = zero_level(self._region, point, self._gap) if abs(self.upper) <= self._gap else 0.0
         loss = self._problem.evaluator(INTERVALS).loss(Interval.point(theta))  # type: ignore[arg-type]
         self.noise = float(np.nan_to_num(loss.hi - loss.lo, posinf=0))
         return True

@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from flint import arb
 
 from symcurv.arithmetic import INTERVALS, Array
 from symcurv.branching.frontier import Frontier
@@ -21,8 +22,10 @@ from symcurv.branching.record import Record, unexamined
 from symcurv.branching.requests import read_deadline, read_region, with_bounds
 from symcurv.branching.symmetries import find_symmetries
 from symcurv.certificates import bounds_format
-from symcurv.certificates.verify.boxes.region import FARTHEST, Region, is_closed
+from symcurv.certificates.evidence import rounded_up
+from symcurv.certificates.verify.boxes.region import FARTHEST, Region
 from symcurv.certificates.verify.boxes.replay import batch_size
+from symcurv.certificates.verify.boxes.status import status_of
 from symcurv.certificates.verify.boxes.subdivision import children
 from symcurv.errors import InputError, quoted
 from symcurv.intervals import Interval
@@ -81,8 +84,8 @@ def global_minimum(
     `progress(lower, upper)` is called after each round.
     """
     deadline, workers = read_deadline(timeout), Workers(jobs, None)
-    if isinstance(gap, bool) or not (isinstance(gap, Real) and 0 < float(gap) < np.inf):
-        raise InputError(f"gap must be a positive number; got {quoted(gap)}")
+    if isinstance(gap, bool) or not (isinstance(gap, Real) and 0 < float(gap) < 1):
+        raise InputError(f"gap must be a number between 0 and 1; got {quoted(gap)}")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (lower, upper); got {quoted(progress)}")
     with one_blas_thread(), INTERVALS.working():
@@ -185,9 +188,9 @@ class _BranchAndBound:
         best, lower, problem = self.best, self.lower, self._region.problem
         if best.exact is None and self._least_bound == FARTHEST:
             raise InputError("E is undefined, or too large for float64, at every point of the box")
-        status = Status.PROVED if is_closed(lower, best.upper, self._gap, best.zero) else Status.UNKNOWN
+        status = status_of(self._region, best.exact, lower, best.upper, self._gap)
         if status is Status.PROVED:
-            reason = f"No point of the box is better by more than {best.upper - lower:.2g}."
+            reason = f"No point of the box is better by more than {rounded_up(arb(best.upper) - lower)}."
         elif not self.is_over:
             reason = f"The gap was still open after {timeout:g} s; raise `timeout`, or shrink the box."
         elif lower == -np.inf:

@@ -5,9 +5,12 @@ import pickle
 
 import numpy as np
 import pytest
+from sympy import S
 
 import symcurv as sc
 from symcurv.branching import frontier, minimum, record
+from symcurv.certificates.verify.boxes.region import Region
+from symcurv.certificates.verify.boxes.status import status_of, zero_level
 from symcurv.certificates.verify.boxes.symmetry import is_symmetry
 from symcurv.intervals import Interval
 
@@ -115,6 +118,9 @@ def test_a_symmetry_keeps_the_domain_too(formula, mapping, holds):
         ("(1/(a - 0.3) - 1)^2 + (a - 1.3)^2 + b^2 + 1", 1),
         ("a^2 - 2*a + 1 + b^2", 0),
         ("a^2 + a*b + b^2", 0),
+        ("(a^2 - 2)^2 + (b + a^2 - 2)^2", 0),
+        ("abs(a^2 - 2) + b^2", 0),
+        ("1 + (a^2 + b^2)/4000 - cos(a)*cos(b/sqrt(2))", 0),
         ("20 + a^2 + b^2 - 10*cos(2*pi*a) - 10*cos(2*pi*b)", 0),
         ("20 + exp(1) - 20*exp(-sqrt((a^2 + b^2)/2)/5) - exp((cos(2*pi*a) + cos(2*pi*b))/2)", 0),
     ],
@@ -238,6 +244,7 @@ def test_a_bad_box_is_refused(search, box, message):
     ("problem", "options", "message"),
     [
         (WAVE, {"box": WAVE_BOX, "gap": 0}, "gap must be"),
+        (WAVE, {"box": WAVE_BOX, "gap": 1}, "gap must be"),
         (WAVE, {"box": WAVE_BOX, "timeout": -1}, "timeout must be"),
         (WAVE, {"box": WAVE_BOX, "jobs": 0}, "jobs must be"),
         ("a^2", {}, "needs a Problem"),
@@ -252,7 +259,56 @@ def test_other_bad_input(problem, options, message):
         sc.global_minimum(problem, **options)
 
 
-def test_a_steep_kink_does_not_make_a_worse_basin_zero():
-    objective = sc.Objective("1e14*abs(a - 1) + sin(9*b) + b/10")
-    found = sc.global_minimum(objective, {"a": (0, 2), "b": (-2, 2)}, timeout=2)
-    assert found.status == "unknown" or found.upper - found.lower < 1e-5
+@pytest.mark.parametrize("scale", ["1", "1e-12"])
+@pytest.mark.parametrize("wall", ["1e14*abs(a - 1)", "1e14*(a^2 - 2*a + 1)"])
+def test_a_steep_valley_does_not_make_a_worse_basin_zero(wall, scale):
+    objective = sc.Objective(f"{scale}*({wall} + sin(9*b) + b/10)")
+    found = sc.global_minimum(objective, {"a": (0, 2), "b": (-2, 2)}, timeout=0.2)
+    assert found.status == "unknown" or found.upper - found.lower <= 1e-6 * abs(found.upper)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "squares", "soft_l1", "(f - y)^2"])
+@pytest.mark.parametrize("size", [1e13, 1e15])
+def test_huge_counts_do_not_make_a_misfit_zero(size, loss):
+    scatter = size**0.5 / 3 if loss == "poisson" else 1
+    counts = (size * np.exp(-X) + scatter * NOISE).round()
+    problem = sc.Problem(sc.Model("a*exp(-k*x)"), X, counts, loss=loss)
+    found = sc.global_minimum(problem, {"a": (size / 2, 2 * size), "k": (0, 2)}, timeout=0.2, start=[size, 1])
+    assert found.upper > 0.1
+    assert found.status == "unknown"
+    assert not sc.check(found.to_json().replace('"unknown"', '"proved"'))
+
+
+@pytest.mark.parametrize("loss", ["squares", "cauchy", "poisson", "(f - y)^4", "f^2 - 2*f*y + y^2"])
+@pytest.mark.parametrize("size", [1e-9, 100])
+def test_exact_data_are_zero_with_any_loss_and_in_any_units(size, loss):
+    problem = sc.Problem(sc.Model("a*exp(-x)"), X, size * np.exp(-X), loss=loss)
+    assert proved(problem, {"a": (0, 3 * size)}).theta == pytest.approx([size], rel=1e-12)
+
+
+def test_the_level_of_zero_is_as_defined():
+    def level(problem, theta, gap=1e-6):
+        return zero_level(Region(problem, [(S(-9), S(9))] * len(theta)), tuple(map(S, theta)), gap)
+
+    line, y = sc.Model("a*x"), [300, 400]
+    for problem, theta, expected in [
+        (sc.Problem(line, y, y), ["1"], 500**2 * 1e-28 / 2),
+        (sc.Problem(line, y, y, 10), ["1"], 50**2 * 1e-28 / 2),
+        (sc.Problem(line, y, y, loss="poisson"), ["1"], 700 * 1e-28 / 2),
+        (sc.Problem(line, y, y), ["1 + 101/10**16"], 0),
+        (sc.Problem(line, y, y, 1e-20), ["1"], 1e-6),
+        (sc.Objective("(a - 2)^2 + 100*b^2"), ["2", "0"], 1e-26),
+        (sc.Objective("a^2 - 4*a + 4 + 100*b^2"), ["2", "0"], 4e-13),
+    ]:
+        assert level(problem, theta) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_the_gap_is_compared_exactly():
+    region, upper, gap = Region(sc.Objective("a"), [(S(0), S(9))]), 3.0, 0.1
+    lower = math.nextafter(upper - gap * upper, 0)
+    assert status_of(region, (S(3),), math.nextafter(lower, 3), upper, gap) == "proved"
+    assert status_of(region, (S(3),), lower, upper, gap) == "unknown"
+    # In float64 these two sides round to the same number.
+    lower, gap = 0.5999999999999998, 0.8
+    assert upper - lower <= gap * upper
+    assert status_of(region, (S(3),), lower, upper, gap) == "unknown"

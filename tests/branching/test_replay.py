@@ -66,6 +66,9 @@ def test_each_other_claim_is_checked(content):
     for change in (
         {"upper": content["lower"]},
         {"gap": "1e-9"},
+        {"gap": "inf", "lower": "-1e300"},
+        {"gap": "1.0", "lower": "0.0"},
+        {"gap": "-1.0", "status": "unknown"},
         {"theta": ["1", "7"]},
         {"theta": None},
         {"box": [["-5", "5"], ["-12", "40"]]},

@@ -2,5 +2,6 @@
 
 `linearisation` writes E on a box as a sum of quadratics in nearly linear functions, and `relaxation` bounds
 that sum and contracts the box. `region` says which box must be covered, `symmetry` which part of it can be
-left out, and `subdivision` how it is cut up. `replay` is the door.
+left out, and `subdivision` how it is cut up. `status` says when the bounds are close enough. `replay` is
+the door.
 """

@@ -1,4 +1,4 @@
-"""The box that a bound is about, E at a point of it, and what counts as a closed gap.
+"""The box that a bound is about, and E at a point of it.
 
 If the loss is never negative, E ≥ μ_j θ_j²/2. So weight decay bounds θ wherever E is below a level.
 """
@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES, Array, Balls
+from symcurv.arithmetic import INTERVALS, Array, Balls
 from symcurv.certificates.bounds_format import Ends
 from symcurv.certificates.evidence import Vector
-from symcurv.certificates.verify.infimum import NEVER_NEGATIVE, has_floor
+from symcurv.certificates.verify.infimum import has_floor
 from symcurv.expressions.domains import NONNEGATIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.intervals import Interval
@@ -20,9 +20,7 @@ from symcurv.intervals.elementary import sqrt
 from symcurv.models import Landscape, Problem
 
 FARTHEST = 1e300  # an end, so that no width overflows
-_BALLS = Balls(192)
-_ROUNDING = 2.0**-47  # relative. A formula's value in float64 may be off by some dozens of its last digit
-_MISFIT = 2**7 * _ROUNDING  # of the largest datum, past which no row fits exactly
+BALLS = Balls(192)
 
 
 class Region:
@@ -64,37 +62,9 @@ class Region:
 
     def loss(self, theta: Vector) -> Interval:
         """E at the point; NaN unless it is proved to be defined there."""
-        with _BALLS.working():
-            return Interval.around(np.ravel(self.problem.evaluator(_BALLS).loss(_BALLS.array(theta)))[0])
+        with BALLS.working():
+            return Interval.around(self.ball(BALLS.array(theta)))
 
-    def zero(self, theta: Array, loss: Interval) -> float:
-        """The size below which E is 0 to the rounding of the data or, for any other E, of θ."""
-        problem: Any = self.problem
-        # These losses are 0 at f = y. Another's f may be a logarithm or a logit.
-        is_misfit = isinstance(problem, Problem) and problem.loss_function.name in NEVER_NEGATIVE
-        if is_misfit and problem.y.rounded.any():
-            y, weight = RANGES.array(problem.y).ravel(), None
-            if problem.sigma is not None:  # the rounding of one heavy row must not excuse the others' misfit
-                weight = 1 / RANGES.array(problem.sigma).ravel()
-                misfit = problem.as_squares().least_squares(FLOAT64).residuals(theta) / weight.mid
-                if abs(misfit).max() > _MISFIT * y.mag.max():
-                    return 0.0
-            near = y * Interval(1 - _ROUNDING, 1 + _ROUNDING)
-            spread = problem.loss_function.total(RANGES, near, y, weight)
-            return 2 * float(np.nan_to_num(spread.hi - spread.lo, posinf=0))
-        # A parameter at 0 has no last digit, so where E is 0 too it takes the box's.
-        size = np.where((theta == 0) & (loss.mig == 0), np.minimum(self.outer.mag, 1), abs(theta))
-        enclose = problem.evaluator(RANGES).loss
-        at, near = enclose(Interval.point(theta)), enclose(Interval(-size, size) * _ROUNDING + theta)
-        # Only a fall counts: a steep wall beside θ is no reason to doubt E.
-        fall = at.hi - near.lo
-        if loss.mig > 0:  # an enclosure across a steep kink falls though E does not, so ask points as well
-            beside = enclose(Interval.point(theta + _ROUNDING * np.vstack([np.diag(size), -np.diag(size)])))
-            fall = np.fmin(fall, 2**7 * (at.hi - np.fmin.reduce(beside.lo, initial=at.lo)))
-        return 4 * float(np.nan_to_num(fall, posinf=0))
-
-
-def is_closed(lower: float, upper: float, gap: float, zero: float) -> bool:
-    if not np.isfinite([lower, upper]).all():
-        return False
-    return upper - lower <= gap * abs(upper) or max(abs(lower), abs(upper)) <= zero
+    def ball(self, point: Array) -> Any:
+        """The same in `BALLS`, at their working precision."""
+        return np.ravel(self.problem.evaluator(BALLS).loss(point))[0]

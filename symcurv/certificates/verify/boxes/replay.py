@@ -12,8 +12,9 @@ from symcurv.arithmetic import INTERVALS, Array
 from symcurv.certificates.bounds_format import BoundsDocument
 from symcurv.certificates.evidence import require
 from symcurv.certificates.verify.boxes.linearisation import Lineariser, lineariser
-from symcurv.certificates.verify.boxes.region import FARTHEST, Region, is_closed
+from symcurv.certificates.verify.boxes.region import FARTHEST, Region
 from symcurv.certificates.verify.boxes.relaxation import FloatRows, relax
+from symcurv.certificates.verify.boxes.status import status_of
 from symcurv.certificates.verify.boxes.subdivision import children, trimmed
 from symcurv.certificates.verify.boxes.symmetry import Folding, is_symmetry
 from symcurv.intervals import Interval
@@ -32,20 +33,12 @@ def batch_size(cost: int) -> int:
 
 
 def replay(document: BoundsDocument) -> Confirmed:
-    lower, upper, zero = document.lower, document.upper, 0.0
+    lower, upper, is_proved = document.lower, document.upper, document.status is Status.PROVED
     with INTERVALS.working():
         region = Region(document.problem, document.box)
         require(bool((region.outer.lo <= region.outer.hi).all()), "the box is empty")
-        if document.theta is None:
-            require(upper == np.inf, "an upper bound needs a point")
-        else:
-            require(region.holds(document.theta), "theta is outside the box")
-            loss = region.loss(document.theta)
-            most = loss.hi + 1e-12 * loss.mag + (loss.hi - loss.lo)
-            require(bool(loss.hi <= upper <= most), "the upper bound is not E at theta")
-            zero = region.zero(np.array(document.theta, float), loss)
-        is_proved = document.status is Status.PROVED
-        require(not is_proved or is_closed(lower, upper, document.gap, zero), "the gap is not closed")
+        status = status_of(region, document.theta, lower, upper, document.gap)
+        require(status is Status.PROVED or not is_proved, "the gap is not closed")
         _follow(region, document)
     return Confirmed(
         "global minimum" if is_proved else "bounds on the global minimum",
