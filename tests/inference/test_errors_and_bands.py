@@ -47,7 +47,7 @@ def test_poisson_errors_are_the_inverse_information():
     assert 0 in counts and fit.covariance == pytest.approx(np.linalg.inv(jacobian.T / mean @ jacobian))
     assert fit.statistics.aic == pytest.approx(6 - 2 * stats.poisson.logpmf(counts, mean).sum())
     _, low, high = fit.predict(X, "prediction")
-    assert (low <= stats.poisson.ppf(0.025, mean)).all() and (high >= stats.poisson.ppf(0.975, mean)).all()
+    assert np.abs(np.c_[low, high] - stats.poisson.ppf([0.025, 0.975], mean[:, None])).max() <= 2
     assert high[-1] <= 4
 
 
@@ -144,3 +144,22 @@ def test_a_derived_value_names_levels_as_the_fit_does():
     fit = sc.fit(sc.Problem.from_formula("y ~ a[run]*x", {"x": X, "y": Y, "run": ["hot 1", "b"] * 20}))
     plain, quoted = fit.derive("a[hot 1] - a[b]"), fit.derive("`a[hot 1]` - `a[b]`")
     assert plain == quoted and plain.stderr == pytest.approx(np.hypot(*fit.stderr))
+
+
+@pytest.mark.parametrize("loss", ["soft_l1", "cauchy"])
+@pytest.mark.parametrize("share", [0, 0.2])
+def test_outliers_do_not_widen_a_robust_prediction_band(loss, share):
+    rng, x = np.random.default_rng(1), np.linspace(0, 1, 20_000)
+    noise = rng.normal(size=len(x)) + np.where(rng.random(len(x)) < share, rng.choice([-30, 30], len(x)), 0)
+    value, _, high = sc.fit(sc.Problem(LINE, x, noise, loss=loss), [0, 0]).predict(0.5, "prediction")
+    assert high - value == pytest.approx(stats.norm.ppf(0.975), rel=0.02)
+
+
+@pytest.mark.parametrize("level", [0.5, 0.95])
+def test_bands_of_counts_cover_the_level_on_average(level):
+    x = np.linspace(0, 30, 300)
+    fit = sc.fit(sc.Problem(sc.Model("a*x"), x, x, loss="poisson"), [1])
+    _, low, high = fit.predict(x, "prediction", level)
+    assert low[0] == high[0] == 0 and (low <= high).all() and not (np.r_[low, high] % 1).any()
+    covered = stats.poisson.cdf(high, x) - stats.poisson.cdf(low - 1, x)
+    assert covered.mean() == pytest.approx(level, abs=(1 - level) / 20)

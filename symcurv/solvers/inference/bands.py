@@ -1,13 +1,14 @@
 """The uncertainty of what follows from a fit, to first order: its curve, and formulas of its parameters."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from symcurv.arithmetic import FLOAT64
+from symcurv.arithmetic.float64 import norm
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import read_formula
 from symcurv.models import Objective, Problem
@@ -17,6 +18,8 @@ from symcurv.solvers.inference.errors import Uncertainty
 from symcurv.solvers.stops import Floats
 
 NORMAL_MAD = 0.6744897501960817  # the median of |z| for a standard normal z
+OUTLYING = 2.5  # standard deviations, past which a residual is an outlier
+KEPT_VARIANCE = 0.9112563609353919  # that of z, given that |z| is less
 
 
 @dataclass(frozen=True)
@@ -76,19 +79,34 @@ def band(
         if interval == "prediction" and problem.loss_function.name == "poisson":
             return values, *_counts(values, spread, level)
         if interval == "prediction":
-            spread = np.hypot(spread, _noise(problem, theta, errors) * _new_sigma(problem, x, values, sigma))
+            noise, freedom = _noise(problem, theta, errors)
+            spread = np.hypot(spread, noise * _new_sigma(problem, x, values, sigma))
+            width = quantile(level, replace(errors, freedom=freedom))
         return values, values - width * spread, values + width * spread
 
 
-def _noise(problem: Problem, theta: Floats, errors: Uncertainty) -> float:
-    """The standard deviation of r. A robust fit takes it from the median, since outliers are not foreseen."""
+def _noise(problem: Problem, theta: Floats, errors: Uncertainty) -> tuple[float, int]:
+    """The standard deviation of r, and its degrees of freedom."""
     if problem.is_sum_of_squares:
-        return float(errors.dispersion[0] ** 0.5)
+        return float(errors.dispersion[0] ** 0.5), errors.freedom
     if not isinstance(problem.loss_function, Robust):
         raise InputError(f"the loss {problem.loss_function.name} does not say how new data would scatter")
-    sizes = np.sort(np.abs(problem.as_squares().residuals(theta)))
+    if errors.freedom <= 0:
+        return np.inf, 0
     # A fit can pass through as many rows as it has parameters.
-    return float(np.median(sizes[-errors.freedom :]) / NORMAL_MAD) if errors.freedom > 0 else np.inf
+    return _without_outliers(np.sort(np.abs(problem.as_squares().residuals(theta)))[-errors.freedom :])
+
+
+def _without_outliers(sizes: Floats) -> tuple[float, int]:
+    """The standard deviation of normal noise, from the ascending sizes that it explains; and their number.
+
+    The median only says where to begin, since each outlier moves it up: a tenth of them, by 12%. The number
+    that are kept then only falls or only rises, so it settles.
+    """
+    noise, before = float(np.median(sizes)) / NORMAL_MAD, 0
+    while (kept := int(sizes.searchsorted(OUTLYING * noise, "right"))) != before:
+        noise, before = float(norm(sizes[:kept])) / (kept * KEPT_VARIANCE) ** 0.5, kept
+    return noise, kept
 
 
 def _new_sigma(problem: Problem, x: Any, values: Floats, sigma: Any) -> Any:
@@ -106,9 +124,21 @@ def _new_sigma(problem: Problem, x: Any, values: Floats, sigma: Any) -> Any:
 
 
 def _counts(mean: Floats, spread: Floats, level: float) -> tuple[Floats, Floats]:
-    """A count whose mean is uncertain, with a gamma distribution, is negative binomial."""
+    """A count whose mean is uncertain, with a gamma distribution, is negative binomial.
+
+    Whole ends cannot cover the level exactly, and rounding both outwards covers too much. So
+    the low end leaves out what is nearest to its share, and the high end what is nearest to the rest.
+    """
     from scipy.stats import nbinom
 
     shape = np.fmin((mean / spread) ** 2, 1e9 * (1 + mean))  # by then it is Poisson
-    low, high = (nbinom.ppf(q, shape, shape / (shape + mean)) for q in ((1 - level) / 2, (1 + level) / 2))
+    count = nbinom(shape, shape / (shape + mean))
+
+    def nearest(share: Any) -> Floats:
+        """The k for which the counts up to k are nearest to this share of all."""
+        above = count.ppf(share)
+        return np.asarray(above - (count.cdf(above) - share > share - count.cdf(above - 1)))
+
+    low = np.minimum(nearest((1 - level) / 2) + 1, count.median())
+    high = np.maximum(nearest(np.minimum(count.cdf(low - 1) + level, 1 - (1 - level) / 4)), count.median())
     return np.where(shape == 0, 0.0, low), np.where(shape == 0, spread, high)
