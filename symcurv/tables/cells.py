@@ -6,7 +6,7 @@ for `1.234`. A decimal mark that the user states settles both.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite
 
@@ -66,6 +66,16 @@ def is_word(cell: str) -> bool:
     """Text that is no attempt at a number, as `12 mV` and `<0.1` are. `1/s` is a word."""
     cell = cell.strip()
     return not is_missing(cell) and (not is_number(cell.lstrip("-+−<>~$€£.,( ")[:1]) or cell.startswith("1/"))
+
+
+def rough_values(cells: Iterable[str]) -> list[float]:
+    """The numbers among the cells, well enough to see their order before the decimal mark is known."""
+    marks = ((cell, "." if "." in cell else ",") for cell in filter(is_number, cells))
+    return [float(cell.strip().translate(_STANDARD[mark])) for cell, mark in marks if cell.count(mark) < 2]
+
+
+def is_ordered(values: list[float]) -> bool:
+    return values in (sorted(values), sorted(values, reverse=True))
 
 
 def has_decimal_points(columns: Sequence[Column], stated: str | None, separator: str) -> bool:

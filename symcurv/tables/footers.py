@@ -8,7 +8,7 @@ the table if they carry on one of its columns, or if the table has no header its
 from collections.abc import Mapping, Sequence
 
 from symcurv.errors import InputError
-from symcurv.tables.cells import is_missing, is_number, is_word
+from symcurv.tables.cells import is_missing, is_number, is_ordered, is_word, rough_values
 from symcurv.tables.dates import is_value
 from symcurv.tables.layout import SAMPLE_ROWS, Table, cells_of, folded
 
@@ -46,13 +46,9 @@ def _goes_on(column: list[str], cell: str) -> bool:
     """Whether the cell lies past an ordered column's end, by no more than its span; or is a later date."""
     if not is_number(cell):
         return is_value(column[-1]) and not is_number(column[-1]) and column[-1] < cell
-    try:
-        values = [
-            float(text.replace(",", "."))
-            for text in filter(is_number, [column[0], *column[1:][-SAMPLE_ROWS:], cell])
-        ]
-        first, last, following = values[0], values[-2], values[-1]
-        is_ordered = values == sorted(values, reverse=last < first)
-        return is_ordered and 0 < abs(following - last) <= abs(last - first)
-    except (ValueError, IndexError):
-        return False
+    values = rough_values([column[0], *column[1:][-SAMPLE_ROWS:], cell])
+    return (
+        len(values) > 1
+        and is_ordered(values)
+        and 0 < abs(values[-1] - values[-2]) <= abs(values[-2] - values[0])
+    )

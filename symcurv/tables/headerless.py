@@ -4,19 +4,24 @@ Only the numbers show where it begins. For each separator, the commonest pattern
 early lines is taken for the data's. The separator that makes the most of those lines numbers is the file's.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from symcurv.errors import InputError, quoted
-from symcurv.tables.cells import is_missing
+from symcurv.tables.cells import is_missing, is_ordered, rough_values
 from symcurv.tables.dates import is_value
+from symcurv.tables.headers import is_title
 from symcurv.tables.layout import HEADER_LINES, SAMPLE_ROWS, Table, cells_of, folded, no_column
 from symcurv.tables.lines import Lines
 from symcurv.wording import counted
 
 Pattern = tuple[bool, ...]  # which cells of a row are numbers
+
+_WHOLE = re.compile(r"[0-9]{1,9}")
+_Y_FIRST = re.compile(r"^\W*y\b.*\sx\b")
 
 
 class _Reading(NamedTuple):
@@ -53,14 +58,23 @@ def without_header(
     if names is None:
         _refuse_unless_x_and_y(rows, first, pattern, response)
     sample = rows[first:][:SAMPLE_ROWS]
-    _refuse_numbered_header(sample, first)
-    return Table(lines, separator, first, (*given, *[""] * (width - len(given))), sample, has_header=False)
+    table = Table(lines, separator, first, (*given, *[""] * (width - len(given))), sample, has_header=False)
+    _refuse_numbers_as_heading(table, pattern)
+    return table
 
 
 def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, response: str) -> None:
     for row in [k for k in range(first) if any(rows[k])][-1:]:
+        line = " ".join(rows[row])
+        if is_title(line):
+            continue
         if len(rows[row]) == len(pattern) > 1 and not any(map(is_value, rows[row])):
             raise no_column(f"row {row + 1}", rows[row], response)
+        if sum(pattern) == 2 and _Y_FIRST.search(folded(line)):
+            raise InputError(
+                f"row {row + 1} names y before x, but not as a header of two cells would. Name the columns in "
+                "order, with --columns y,x or --columns x,y"
+            )
     if sum(pattern) != 2 or folded(response) not in ("x", "y"):
         raise InputError(
             f"no header names a column {quoted(response)}. From row {first + 1} the file has "
@@ -68,16 +82,38 @@ def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, 
         )
 
 
-def _refuse_numbered_header(sample: list[list[str]], above: int) -> None:
-    """pandas heads nameless columns 0, 1, ..., and its index with nothing. It would write the value 1.0."""
-    top, *below = sample
-    has_index = not top[0]
-    numbers = top[has_index:]
-    stands_out = all(cells[:1] != [""] if has_index else all("." in c for c in cells) for cells in below)
-    if numbers[1:] and below and stands_out and numbers == [*map(str, range(len(numbers)))]:
+def _refuse_numbers_as_heading(table: Table, pattern: Pattern) -> None:
+    """A first line such as `8 2` or `0,1` may describe the table. Data often show one sign of that, as the
+    row `0 0` does, so it takes two."""
+    top, *rest = (
+        [cell for cell, is_numeric in zip(cells, pattern, strict=False) if is_numeric]
+        for cells in table.sample
+    )
+    below = [cells for cells in rest if cells and all(map(is_value, cells))]
+    if not below:
+        return
+    gap = next(k for k, cells in enumerate(rest) if cells)
+    numbers = [int(cell) for cell in top if _WHOLE.fullmatch(cell)]
+
+    def is_data(row: int) -> bool:
+        return _is_like(_trimmed(cells_of(table.lines.text(row), table.separator)), pattern)
+
+    last = table.header_row + 1 + gap
+    counts_rows = any(n > 1 and is_data(last + n) and not is_data(last + n + 1) for n in numbers)
+    numbers_columns = len(numbers) > 1 and numbers == [*range(len(pattern) - (not top[0]))]
+    leading = rough_values(cells[0] for cells in (top, *below))
+    signs = (
+        counts_rows or numbers_columns,
+        counts_rows and len(pattern) in numbers,
+        numbers_columns and not top[0],  # pandas heads its index with nothing
+        len(numbers) == len(top) and not any(_WHOLE.fullmatch(cell) for cells in below for cell in cells),
+        gap > 0 and all(rest[gap:][: len(below)]),
+        is_ordered(leading[1:]) and not is_ordered(leading),
+    )
+    if sum(signs) > 1:
         raise InputError(
-            f"row {above + 1} may be a header that numbers the columns, as pandas writes. Delete it; "
-            "or, if it is a measurement, write its 0 as 0.0"
+            f"row {table.header_row + 1} may be a header of numbers, which counts the rows or numbers the "
+            "columns. Delete it; or, if it is a measurement, put a header above it or move it down"
         )
 
 

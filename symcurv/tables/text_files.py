@@ -1,7 +1,6 @@
 """A file as a source of columns. Its rows are its lines, or its sheet's rows, counted from 1."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -16,7 +15,8 @@ from symcurv.tables.cells import has_decimal_points, read_numbers
 from symcurv.tables.columns import read_columns
 from symcurv.tables.dates import holds_dates, read_dates
 from symcurv.tables.headerless import without_header
-from symcurv.tables.layout import SEPARATORS, Table, find_table, listed
+from symcurv.tables.headers import find_table
+from symcurv.tables.layout import SEPARATORS, Table, listed
 from symcurv.tables.lines import Lines, decoded
 from symcurv.tables.sources import Cells, are_text, unlabelled
 from symcurv.tables.workbook import is_workbook, read_sheet
@@ -46,28 +46,15 @@ class TextFile:
     def __init__(
         self, content: bytes | str, reading: Reading, responses: Sequence[str], others: Sequence[str]
     ) -> None:
-        self._notes: list[str] = []
-        if isinstance(content, bytes) and is_workbook(content):
-            (text, self._notes), separators = read_sheet(content, reading.sheet), [","]
-        elif reading.sheet is not None:
-            raise InputError("--sheet is for an .xlsx workbook, and this is not one")
-        else:
-            text = content if isinstance(content, str) else decoded(content, reading.encoding)
-            separators = [*SEPARATORS]
-        with self._noting():
+        text, separators, notes = _text(content, reading)
+        try:
             self._table = table = _table(Lines(text), separators, reading.columns, responses, others)
+        except InputError as error:  # the table may be on another sheet, which the notes name
+            raise InputError(". ".join([str(error), *notes]).removesuffix(".")) from None
         filled = {k for cells in table.sample for k, cell in enumerate(cells) if cell.strip()}
         self.names = tuple(name or f"column{k + 1}" * (k in filled) for k, name in enumerate(table.names))
         self.header = table.header
-        self._notes += _placing(table, is_named=reading.columns is not None)
-
-    @contextmanager
-    def _noting(self) -> Iterator[None]:
-        """The table may be on another sheet."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(". ".join([str(error), *self._notes]).removesuffix(".")) from None
+        self._notes = notes + _placing(table, is_named=reading.columns is not None)
 
     def holds_text(self, place: int) -> bool:
         return are_text(
@@ -94,9 +81,22 @@ class TextFile:
             numbers = [Numbers(cells, column.name) for cells, column in zip(table, measured, strict=True)]
             return Cells(numbers, labels, gaps, rows, notes)
         rows, floats = _with_runs(rows, np.where(gaps, np.nan, table).astype(float), runs)
-        exact = (partial(lambda k: in_full().numbers[k], k) for k in range(len(numeric)))
-        numbers = [*map(Numbers.deferred, floats, exact, (column.name for column in measured))]
+
+        def exact(k: int) -> Numbers:
+            return in_full().numbers[k]
+
+        numbers = [Numbers.deferred(floats[k], partial(exact, k), c.name) for k, c in enumerate(measured)]
         return Cells(numbers, labels, np.isnan(floats), rows, notes)
+
+
+def _text(content: bytes | str, reading: Reading) -> tuple[str, list[str], list[str]]:
+    """The text, the separators that it may have, and notes."""
+    if isinstance(content, bytes) and is_workbook(content):
+        sheet = read_sheet(content, reading.sheet)
+        return sheet.text, [","], sheet.notes
+    if reading.sheet is not None:
+        raise InputError("--sheet is for an .xlsx workbook, and this is not one")
+    return content if isinstance(content, str) else decoded(content, reading.encoding), [*SEPARATORS], []
 
 
 def _table(
@@ -136,6 +136,12 @@ def _placing(table: Table, is_named: bool) -> list[str]:
     if not (table.has_header or is_named):
         notes.append(
             f"With no header, the columns of numbers are taken as {listed(['x', 'y'])}. --columns names them."
+        )
+    shapes = [(len(cells), cells[0]) for cells in table.sample if cells]
+    if table.has_header and shapes == [(len(table.names) + 1, str(k + 1)) for k in range(len(shapes) or 1)]:
+        notes.append(
+            "The rows have one cell more than the header, and the last is empty. If the first holds R's row "
+            "names, name the columns in order, as in --columns ,x,y."
         )
     return notes
 

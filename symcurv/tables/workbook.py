@@ -3,6 +3,8 @@
 import csv
 import io
 import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -95,27 +97,38 @@ def _chosen(sheets: list[Any], name: str | None) -> Any:
 
 def _as_text(sheet: Any, room: int) -> str:
     """Empty and repeated cells take next to no room in the workbook, so the text is measured too."""
-    sheet.reset_dimensions()  # some programs state them wrongly
-    rows, empty, size = list[list[str]](), list[str](), 0
-    for cells in sheet.iter_rows(values_only=True):
-        rows.append(texts := list[str]() if cells else empty)
-        for cell in cells:
-            texts.append(_cell_text(cell))
-            if (size := size + len(texts[-1]) + 1) > room:
-                raise _too_large(room)
-        if len(rows) > _ROWS:
-            raise ValueError(f"a sheet has at most {_ROWS:,} rows")
-    width, text = max(map(len, rows), default=0), io.StringIO()
-    if width * sum(map(bool, rows)) > room:
-        raise _too_large(room)
-    csv.writer(text, lineterminator="\n").writerows(row and row + [""] * (width - len(row)) for row in rows)
+    rows, width, size = defaultdict[int, dict[int, str]](dict), 0, 0
+    for row, column, value in _filled_cells(sheet):
+        if not 0 < row <= _ROWS or column in rows[row]:
+            raise ValueError(f"row {row} is outside the sheet, or has a cell twice")
+        rows[row][column] = _cell_text(value)
+        width, size = max(width, column), size + len(rows[row][column])
+        if size + width * len(rows) > room:
+            raise _too_large(room)
+    text, columns = io.StringIO(), range(1, width + 1)
+    csv.writer(text, lineterminator="\n").writerows(
+        map(rows[row].get, columns) if row in rows else () for row in range(1, max(rows, default=0) + 1)
+    )
     return text.getvalue()
+
+
+def _filled_cells(sheet: Any) -> Iterator[tuple[int, int, object]]:
+    """Each with its own row and column. `iter_rows` would drop any that is stored out of order."""
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = sheet.parent
+    with sheet._get_source() as source:
+        parser = WorkSheetParser(
+            source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
+        )
+        for _, cells in parser.parse():
+            yield from ((c["row"], c["column"], c["value"]) for c in cells if c["value"] is not None)
 
 
 def _cell_text(value: object) -> str:
     if isinstance(value, timedelta):
         return repr(value.total_seconds())
-    return "" if value is None else " ".join(str(value).splitlines())
+    return " ".join(str(value).splitlines())
 
 
 def _too_large(room: int) -> InputError:

@@ -118,6 +118,61 @@ def test_each_name_is_over_its_own_column(read, content):
     assert exact(read(content).problem) == exact(read(CLEAN).problem)
 
 
+DECAY = "".join(f"{k} {9 - k}.5\n" for k in range(1, 9))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(top + DECAY for top in ("8 2\n", "2 8\n", "Run 7\n8 2\n\n", "8 0\n", "1.54 0.02\n\n")),
+        "8 2\n" + DECAY + "END\n",
+        "3,2\n50,1\n10,7\n30,4\n",
+        "3;1\n10,5;1,5\n20,5;7,5\n30,5;4,5\n",
+        "2024 7\n0.5 1.5\n1.0 7.5\n1.5 4.5\n",
+        ",0,1\n0,1,2.5\n1,2,-4\n",
+    ],
+)
+def test_numbers_that_head_the_table_are_not_fitted(read, content):
+    with pytest.raises(sc.InputError, match="may be a header of numbers"):
+        read(content, columns="x,y")
+
+
+@pytest.mark.parametrize("top", ["0 8\n", "0 1\n", "5 3\n", "0 0\n\n", "x y\n8 2\n", "0 9.5\n"], ids=repr)
+def test_a_first_row_with_one_odd_sign_is_data(read, top):
+    assert read(top + DECAY).problem.rows == 9
+
+
+@pytest.mark.parametrize("title", ["y vs x", "# Y Versus X", "y = x", "x and y", "y against x\nt u v"])
+def test_a_title_is_no_header_though_it_has_a_word_for_each_column(read, title):
+    content = title + "\n1 2.5 9\n2 -4 9\n3 6.25 9\n"
+    with pytest.raises(sc.InputError, match="--columns"):
+        read(content)
+    assert exact(read(content, columns="x,y").problem) == exact(read(CLEAN).problem)
+
+
+def test_a_column_may_be_named_like_a_link(read):
+    assert read("y vs x\n1 2 3\n4 5 7\n", "y ~ a*x + b*vs").problem.y.texts() == ["1", "4"]
+
+
+@pytest.mark.parametrize("line", ["y in mV  x in s", "y/mV x/s gain=2", "y / mV  x / s"])
+def test_a_line_that_puts_y_first_is_not_overruled(read, line):
+    with pytest.raises(sc.InputError, match="--columns"):
+        read(line + "\n2.5 1\n-4 2\n")
+
+
+@pytest.mark.parametrize("separator", ",;\t ")
+@pytest.mark.parametrize("last", ["", '""', "NA"])
+def test_row_names_beside_an_empty_last_column(read, separator, last):
+    rows = "".join(f'"{k}",{row},{last}\n' for k, row in enumerate(ROWS.split(), 7))
+    assert exact(read(f'"x","y","z"\n{rows}'.replace(",", separator)).problem) == exact(read(CLEAN).problem)
+
+
+def test_row_names_that_may_be_a_column_are_not_guessed(read):
+    with pytest.raises(sc.InputError, match="row names, or end in a separator"):
+        read('"w","x","y","z"\n"a",7,1,2.5,\n"b",8,2,-4,\n')
+    assert "row names" in read("x,y,z\n1,5,2.5,\n2,6,-4,\n").notes[0]
+
+
 def test_a_row_that_stops_before_an_unnamed_column_in_use_is_refused(read):
     with pytest.raises(sc.InputError, match=r"row 3.*ends early"):
         read("x,y,\n1,2,3\n2,3\n", "y ~ a*column3")

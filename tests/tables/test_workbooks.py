@@ -70,6 +70,13 @@ def test_wrong_dimensions_lose_no_row(read):
     assert read(edited('ref="A1:B4"', 'ref="A1:B2"')).problem.rows == 3
 
 
+def test_each_cell_goes_where_its_address_says(read):
+    rows = (f'<row r="{k}"><c r="B{k}"><v>{k}.5</v></c><c r="A{k}"><v>{k}</v></c></row>' for k in (7, 5, 6))
+    data = read(edited("<sheetData>", "<sheetData>" + "".join(rows)))
+    assert data.problem.y.texts() == ["2.5", "-4", "1.234", "5.5", "6.5", "7.5"]
+    assert data.rows.tolist() == [2, 3, 4, 5, 6, 7]
+
+
 WIDE_ROWS = "".join(f'<row r="{k}"><c r="XFD{k}"><v>1</v></c></row>' for k in range(5, 3000))
 ENTITIES = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa">]><worksheet'
 
@@ -79,11 +86,12 @@ ENTITIES = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa">]><worksheet'
     [
         ("</sheetData>", " " * 2**23 + "</sheetData>", "unpacks to more than 4 MiB"),
         ("</sheetData>", WIDE_ROWS + "</sheetData>", "unpacks to more than 4 MiB"),
-        ("</sheetData>", '<row r="999999999999"/></sheetData>', "not a sound"),
+        ("</sheetData>", '<row r="999999999999"><c><v>1</v></c></row></sheetData>', "not a sound"),
+        ("</sheetData>", '<row r="2"><c r="A2"><v>9</v></c></row></sheetData>', "row 2 .* twice"),
         ("<worksheet", ENTITIES, "not a sound"),
         ("</sheetData>", "", "not a sound"),
     ],
-    ids=["padding", "empty cells", "empty rows", "entities", "broken"],
+    ids=["padding", "empty cells", "empty rows", "a cell twice", "entities", "broken"],
 )
 def test_a_workbook_past_the_limits_is_refused(read, old, new, cause):
     with pytest.raises(sc.InputError, match=cause):
