@@ -38,7 +38,8 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "m
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '’\u00a0\u2009\u202f"  # between thousands, whatever the decimal mark
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_DATE_LIKE = re.compile(r"[0-9]+([-/.])\w+\1[0-9]+")
+_ATTEMPT = re.compile(r"(?!1/)[-+−<>~$€£.,( ]*(\d|(?i:inf|infinity)$|∞|#[A-Z/0]+[!?]$)")
+_DATE_LIKE = re.compile(r"[0-9]+([-/. ])\w+\1[0-9]+")
 _NUMBER = {
     mark: re.compile(
         rf"[-+−]?(?=[{mark}]?[0-9])(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}{_SPACES}][0-9]{{3}})+)"
@@ -63,9 +64,8 @@ def is_missing(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Text that is no attempt at a number, as `12 mV` and `<0.1` are. `1/s` is a word."""
-    cell = cell.strip()
-    return not is_missing(cell) and (not is_number(cell.lstrip("-+−<>~$€£.,( ")[:1]) or cell.startswith("1/"))
+    """Text that is no attempt at a number, as `12 mV`, `<0.1`, `inf` and `#DIV/0!` are. `1/s` is a word."""
+    return not (is_missing(cell) or _ATTEMPT.match(cell.strip()))
 
 
 def rough_values(cells: Iterable[str]) -> list[float]:

@@ -14,7 +14,6 @@ from symcurv.tables.layout import SEPARATORS, Table
 _ROWS_SHOWN = 8
 _FIRST_LINES = 4  # the header, perhaps units, and a row of data
 _BLOCK_LINES, _BULK_LINES = 1024, 4096
-_SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _REMARKS = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
 _STARTS_WITH_TEXT = re.compile(r"\n[^-+.0-9\n]")
 
@@ -204,7 +203,7 @@ def _fewest_cells(table: Table, places: Sequence[int]) -> int:
 
 
 def _is_comment(cells: list[str], places: Sequence[int], shaped: bool) -> bool:
-    if is_missing(cells[0]) or _SHEET_ERROR.fullmatch(cells[0]):  # a spreadsheet's #N/A or #DIV/0!
+    if not is_word(cells[0]):  # a spreadsheet's #N/A or #DIV/0!
         return False
     return not (shaped and any(is_number(cells[k]) for k in places))
 

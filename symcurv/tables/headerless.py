@@ -7,11 +7,11 @@ early lines is taken for the data's. The separator that makes the most of those 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 from symcurv.errors import InputError, quoted
-from symcurv.tables.cells import is_missing, is_ordered, rough_values
+from symcurv.tables.cells import is_missing, is_number, is_ordered, is_word, rough_values
 from symcurv.tables.dates import is_value
 from symcurv.tables.headers import is_title
 from symcurv.tables.layout import HEADER_LINES, SAMPLE_ROWS, Table, cells_of, folded, no_column
@@ -51,6 +51,8 @@ def without_header(
     named = pattern[: len(_trimmed(given.copy()))]
     while first and _is_like(rows[first - 1][: len(named)], named):
         first -= 1
+    while first and _is_damaged(rows[first - 1], pattern):
+        first -= 1
     if len(given) > width:
         raise InputError(
             f"--columns has {len(given)} names, but row {first + 1} has {counted(width, 'cell')}"
@@ -72,8 +74,8 @@ def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, 
             raise no_column(f"row {row + 1}", rows[row], response)
         if sum(pattern) == 2 and _Y_FIRST.search(folded(line)):
             raise InputError(
-                f"row {row + 1} names y before x, but not as a header of two cells would. Name the columns in "
-                "order, with --columns y,x or --columns x,y"
+                f"row {row + 1} names y before x, but not as a header of two cells would. Name the columns "
+                "in order, with --columns y,x or --columns x,y"
             )
     if sum(pattern) != 2 or folded(response) not in ("x", "y"):
         raise InputError(
@@ -85,12 +87,9 @@ def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, 
 def _refuse_numbers_as_heading(table: Table, pattern: Pattern) -> None:
     """A first line such as `8 2` or `0,1` may describe the table. Data often show one sign of that, as the
     row `0 0` does, so it takes two."""
-    top, *rest = (
-        [cell for cell, is_numeric in zip(cells, pattern, strict=False) if is_numeric]
-        for cells in table.sample
-    )
+    top, *rest = ([*compress(cells, pattern)] for cells in table.sample)
     below = [cells for cells in rest if cells and all(map(is_value, cells))]
-    if not below:
+    if not (top and below):
         return
     gap = next(k for k, cells in enumerate(rest) if cells)
     numbers = [int(cell) for cell in top if _WHOLE.fullmatch(cell)]
@@ -140,6 +139,12 @@ def _is_like(cells: list[str], pattern: Pattern) -> bool:
     numbers = [is_value(cell) for cell, is_numeric in pairs if is_numeric]
     is_whole = min(2, len(pattern)) <= len(cells) and not any(map(is_value, cells[len(pattern) :]))
     return is_whole and bool(numbers) and all(numbers)
+
+
+def _is_damaged(cells: list[str], pattern: Pattern) -> bool:
+    """A row such as `0,#DIV/0!` is data, to be refused as it would be further down, and no title."""
+    numeric = [*compress(cells, pattern)]
+    return len(cells) == len(pattern) and any(map(is_number, numeric)) and not any(map(is_word, numeric))
 
 
 def _no_table(lines: Lines, response: str) -> InputError:

@@ -73,6 +73,8 @@ def test_the_table_is_found_and_the_rest_gets_a_note(read, content, note):
         ("x,y,note\n1,2,a\npaused\n3,4\n", "row 3"),
         ("x,y\n1,2\n#DIV/0!,#DIV/0!\n3,4\n", "row 3"),
         ("x,y\n1,2\n" + "note,note\n" * 20_000 + "3,4\n", "row 3"),
+        *((top + ROWS, "row 1, column") for top in ("0,#DIV/0!\n", "-Inf,2\n", "0,<0.1\n", "０,2\n")),
+        (CLEAN + "#REF!,#REF!\n", "row 5, column"),
         ("1,2,9\n" + ROWS, "row 1, column 3"),
         ("0,1\n1.0,2.5\n2.0,-4.0\n", "row 1 may be a header"),
         ("run id x y z\n1 2 3 4\n2 3 4 5\n", "row 2.*holds a space"),
