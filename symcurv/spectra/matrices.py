@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -102,8 +103,12 @@ def _binary(sign: int, mantissa: int, exponent: int, bits: int) -> fmpq:
         raise InputError("it is not finite")
     if abs(exponent + bits) > _BINARY_EXPONENT:
         raise InputError(f"its exponent is above the limit of {limits.NUMBER_DIGITS:,} digits")
-    numerator = int(-mantissa if sign else mantissa)
-    return fmpq(numerator << exponent) if exponent >= 0 else fmpq(numerator, 1 << -exponent)
+    return _power_of_two(exponent) * int(-mantissa if sign else mantissa)
+
+
+@lru_cache(256)
+def _power_of_two(exponent: int) -> fmpq:
+    return fmpq(2) ** exponent
 
 
 def _constant(value: object) -> Any:

@@ -31,7 +31,7 @@ Angles = dict[tuple[int, int], arb]
 
 _ZERO = arb(0)
 _SMALL_ANGLE = arb(2.0**-26)  # its square is below float64's rounding, so K is no worse than V
-_JACOBI_SIZE = 25  # up to this size another pass costs less than importing SciPy
+JACOBI_SIZE = 25  # up to this size another pass costs less than importing SciPy
 
 
 def diagonalise(matrix: arb_mat, tolerance: arb) -> Iterator[tuple[Rows, arb]]:
@@ -47,8 +47,8 @@ def diagonalise(matrix: arb_mat, tolerance: arb) -> Iterator[tuple[Rows, arb]]:
         if plan is None:
             break
         angles, groups = plan
-        if done == 1 and len(rows) > _JACOBI_SIZE and any(_is_graded(rows, group) for group in groups):
-            rotation, defect = _orthogonalised(_jacobi_vectors(matrix), tolerance / 1024)
+        if done == 1 and len(rows) > JACOBI_SIZE and any(_is_graded(rows, group) for group in groups):
+            rotation, defect = _orthogonalised(jacobi_vectors(rows), tolerance / 1024)
         else:
             rotation, defect = _rotation(rows, angles, groups, tolerance / 1024)
         matrix = rotation.transpose() * (matrix * rotation)
@@ -96,8 +96,10 @@ def _rotation(rows: Rows, angles: Angles, groups: list[list[int]], tolerance: ar
 def _group_vectors(rows: Rows, groups: list[list[int]]) -> arb_mat:
     vectors = np.eye(len(rows))
     for group in groups:
-        block = arb_mat([[rows[i][j] for j in group] for i in group]) - rows[group[-1]][group[-1]].mid()
-        vectors[np.ix_(group, group)] = np.linalg.eigh(_in_float64(block)).eigenvectors
+        block, shift = [[rows[i][j] for j in group] for i in group], rows[group[-1]][group[-1]].mid()
+        for k, row in enumerate(block):
+            row[k] -= shift
+        vectors[np.ix_(group, group)] = np.linalg.eigh(midpoints(block)).eigenvectors
     return arb_mat(vectors.tolist())
 
 
@@ -106,22 +108,26 @@ def _is_graded(rows: Rows, group: list[int]) -> bool:
     return bool(abs(rows[last][last].mid()) < _SMALL_ANGLE * abs(rows[first][first].mid()))
 
 
-def _jacobi_vectors(matrix: arb_mat) -> arb_mat:
+def jacobi_vectors(rows: Rows) -> arb_mat:
     """Singular vectors by LAPACK's Jacobi method, which unlike `eigh` is accurate at every scale of a graded
     matrix. They are eigenvectors except where λ and -λ both occur, and later passes separate those."""
     from scipy.linalg.lapack import dgejsv
 
     scaled_rows_and_columns, unperturbed = 2, 0
-    _, _, vectors, _, _, failed = dgejsv(_in_float64(matrix), joba=scaled_rows_and_columns, jobp=unperturbed)
+    _, _, vectors, _, _, failed = dgejsv(midpoints(rows), joba=scaled_rows_and_columns, jobp=unperturbed)
     return arb_mat((np.eye(len(vectors)) if failed else vectors).tolist())
 
 
-def _in_float64(block: arb_mat) -> NDArray[np.float64]:
-    """The midpoints, scaled to at most 1 so that none overflows."""
-    upper, floats = [row[i:] for i, row in enumerate(block.mid().tolist())], np.empty((block.nrows(),) * 2)
-    entries, places = [*chain.from_iterable(upper)], np.triu_indices(block.nrows())
-    scaled = arb_mat([entries]) / max(map(abs, entries)).mid()
-    floats[places] = floats.T[places] = [*map(float, scaled.entries())]
+def midpoints(rows: Rows) -> NDArray[np.float64]:
+    """Scaled to at most 1, so that none overflows."""
+    entries = [*chain.from_iterable(row[i:] for i, row in enumerate(rows))]
+    upper = np.array([*map(float, entries)])
+    if not 2.0**-100 < abs(upper).max() < np.inf:
+        scale = max(abs(entry.mid()) for entry in entries)
+        upper = np.array([float(entry.mid() / scale) for entry in entries]) if scale > 0 else upper
+    floats, places = np.empty((len(rows),) * 2), np.triu_indices(len(rows))
+    with np.errstate(under="ignore"):
+        floats[places] = floats.T[places] = upper / (abs(upper).max() or 1)
     return floats
 
 

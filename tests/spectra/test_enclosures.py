@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import symcurv as sc
-from symcurv.spectra.enclosures import enclose
+from symcurv.spectra.enclosures import _separated, enclose
 
 seeds = st.integers(0, 2**32)
 
@@ -145,3 +145,30 @@ def test_the_bound_that_uses_gaps_holds_where_it_is_nearly_attained(seed):
         truth = mpmath.eigsy(mpmath.matrix(matrix.tolist()), eigvals_only=True)
         balls = enclose(flint.arb_mat(matrix.tolist()), flint.arb(0.5))
         assert all(ball.contains(flint.arb(str(value))) for ball, value in zip(balls, truth, strict=True))
+
+
+@pytest.mark.parametrize("decades", [0, 20])
+def test_eigenvalues_that_lie_apart_need_only_float_bases(decades, monkeypatch):
+    monkeypatch.delattr("symcurv.spectra.enclosures.diagonalise")
+    values = [Fraction((-1) ** k * (k + 1), 10 ** (k * decades // 30)) for k in range(30)]
+    assert_encloses(sc.spectrum(with_eigenvalues(values, np.random.default_rng(0))), values)
+
+
+@pytest.mark.parametrize("values", [[0] * 26, [0, 0, *range(24)], [7, *range(1, 26)]])
+def test_large_matrices_with_repeats(values):
+    assert_encloses(sc.spectrum(with_eigenvalues(values, np.random.default_rng(0))), values)
+
+
+def test_the_bound_allows_for_a_skew_basis():
+    """The basis diagonalises the matrix exactly, so all of the error comes from its Gram matrix."""
+    rng, tried = np.random.default_rng(0), 0
+    for size in rng.integers(2, 5, 200).tolist():
+        diagonal = np.diag(rng.choice([-1, 1], size) * 10 ** rng.uniform(-2, 0, size))
+        basis = np.eye(size) + rng.normal(size=(size, size)) * 10 ** rng.uniform(-3, -0.7)
+        rows = flint.arb_mat(diagonal.tolist()).tolist()
+        if balls := _separated(rows, flint.arb(0.5), flint.arb_mat(basis.tolist())):
+            inverse, tried = np.linalg.inv(basis), tried + 1
+            assert all(
+                map(flint.arb.contains, balls, np.linalg.eigvalsh(inverse.T @ diagonal @ inverse).tolist())
+            )
+    assert tried > 100
