@@ -155,8 +155,11 @@ class Float64(Arithmetic):
         if weights is None:
             # NumPy calls syrk for these: half the work, and exactly symmetric.
             return rows.dot(rows.T) if rows.ndim == 2 else rows @ rows.mT
-        if rows.ndim > 2 or rows.size < 2000:  # too small for half the work to repay the calls
+        if rows.ndim > 2:
             return super().gram(rows, weights)
+        if rows.size < 2000:  # too small for half the work to repay the calls
+            half = (rows * weights).dot(rows.T) * 0.5
+            return half.T.copy() + half
         scaled = rows * np.sqrt(np.abs(weights))
         negative = weights < 0
         if not negative.any():

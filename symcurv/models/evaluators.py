@@ -230,12 +230,12 @@ class SummedLoss(Evaluator):
         return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)
 
     def reweighted(self, theta: Array) -> tuple[Any, Array, Array]:
-        """`derivatives` in float64, but the Hessian is Gauss-Newton's, with the loss's safe curvature."""
+        """`derivatives` in float64, but the Hessian is Gauss-Newton's, with the loss's safe weights."""
 
         def term(block: RowBlock, theta: Array) -> Parts:
-            expansion, loss, w, c = self.expand(block, theta, 1)
-            weights = self.loss_function.safe_curvature(expansion.values, block.y, w, c)
-            return expansion.hessian(None, weights), loss, expansion.pull(w)
+            expansion = block.model.expand(theta, 1)
+            loss, w, c = self.loss_function.reweighted(expansion.values, block.y, block.inverse_sigma)
+            return expansion.hessian(None, c), loss, expansion.pull(w)
 
         hessian, loss, gradient = self.summed(term, theta)
         return self._with_penalty(loss, theta), self._decayed(gradient, theta), self._shifted(hessian)

@@ -54,10 +54,11 @@ class Loss:
         """The y that the model's values, in y's shape, lead one to expect."""
         return f
 
-    def safe_curvature(self, f: Array, y: Array, w: Array, c: Weights) -> Weights:
-        """In float64, the secant w/(f - y), which is positive even where c is not."""
+    def reweighted(self, f: Array, y: Array, weight: Array | None) -> tuple[Any, Array, Weights]:
+        """`derivatives` in float64, with the secant w/(f - y) for c. It is positive even where c is not."""
+        loss, w, c = self.derivatives(FLOAT64, f, y, weight)
         secant = w / (f - y)
-        return np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
+        return loss, w, np.where((secant > 0) & (secant < np.inf), secant, np.asarray(c))
 
     def information_root(self, f: Array, weight: Array | None) -> Array | Coupling:
         """For a likelihood, in float64: R with RᵀR the curvature by f, at the expected y."""
@@ -121,49 +122,51 @@ class Squares(Loss):
         r = scaled(f - y, weight)
         return arithmetic.inner(r, r) / 2, scaled(r, weight), 1 if weight is None else weight * weight
 
+    def reweighted(self, f: Array, y: Array, weight: Array | None) -> tuple[Any, Array, Weights]:
+        return self.derivatives(FLOAT64, f, y, weight)
+
     def series(self, arithmetic: Arithmetic, f: Series, y: Array, weight: Array | None, order: int) -> Series:
         r = [*map(partial(scaled, weight=weight), [f[0] - y, *f[1:]])]
         return [term / 2 for term in times(r, r, order, arithmetic.inner)]
 
 
 class Robust(Loss):
-    """ρ(r²)/2. In float64 it takes ρ, ρ' and ρ' + 2r²ρ'' from forms that do not cancel where r is small."""
+    """ρ(r²)/2. In float64 it is taken from forms that do not cancel where r is small.
+
+    `rho` gives Σρ/2 and ρ' from r², and `curvature` gives ρ' + 2r²ρ'' from ρ'.
+    """
 
     def __init__(
-        self, formula: str, name: str, rho: Callable[[Array], Array], weights: Callable[[Array], Any]
+        self, formula: str, name: str, rho: Callable[[Array], Any], curvature: Callable[[Array], Array]
     ) -> None:
         super().__init__(formula, name)
-        self._rho, self._weights = rho, weights
+        self._rho, self._curvature = rho, curvature
 
     def total(self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None) -> Any:
         if arithmetic is not FLOAT64:
             return super().total(arithmetic, f, y, weight)
-        return self._rho(scaled(f - y, weight) ** 2).sum(axis=-1) / 2
+        return self._rho(np.square(scaled(f - y, weight)))[0]
 
     def derivatives(
         self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None
     ) -> tuple[Any, Array, Weights]:
         if arithmetic is not FLOAT64:
             return super().derivatives(arithmetic, f, y, weight)
-        r = scaled(f - y, weight)
-        secant, curvature = self._weights(z := r * r)
-        return (
-            self._rho(z).sum(axis=-1) / 2,
-            scaled(secant * r, weight),
-            scaled(scaled(curvature, weight), weight),
-        )
+        loss, secant = self._rho((r := scaled(f - y, weight)) * r)
+        return loss, scaled(secant * r, weight), scaled(scaled(self._curvature(secant), weight), weight)
+
+    def reweighted(self, f: Array, y: Array, weight: Array | None) -> tuple[Any, Array, Weights]:
+        loss, secant = self._rho((r := scaled(f - y, weight)) * r)
+        return loss, (secant := scaled(secant, weight)) * r, scaled(secant, weight)
 
 
-def _soft_l1(z: Array) -> Array:
-    return np.asarray(2 * z / (1 + np.sqrt(1 + z)))
+def _soft_l1(z: Array) -> tuple[Any, Array]:
+    root = np.sqrt(z + 1.0)
+    return np.add.reduce(z / (root + 1.0), -1), np.reciprocal(root)
 
 
-def _soft_l1_weights(z: Array) -> tuple[Array, Array]:
-    return (secant := 1 / np.sqrt(1 + z)), secant * secant * secant
-
-
-def _cauchy_weights(z: Array) -> tuple[Array, Array]:
-    return (secant := 1 / (1 + z)), secant * (2 * secant - 1)
+def _cauchy(z: Array) -> tuple[Any, Array]:
+    return np.add.reduce(np.log1p(z), -1) / 2, np.reciprocal(z + 1.0)
 
 
 class Poisson(Loss):
@@ -219,8 +222,8 @@ class CrossEntropy(Loss):
         odds, miss = np.exp(-np.abs(f)), ~np.signbit(f) - y
         return np.log1p(odds).sum(axis=-1) + FLOAT64.inner(miss, f), odds, miss
 
-    def safe_curvature(self, f: Array, y: Array, w: Array, c: Weights) -> Weights:
-        return c  # it is convex, and least at no f = y
+    def reweighted(self, f: Array, y: Array, weight: Array | None) -> tuple[Any, Array, Weights]:
+        return self.derivatives(FLOAT64, f, y, weight)  # it is convex, and least at no f = y
 
     def mean(self, f: Array) -> Array:
         return np.asarray(FLOAT64.functions["logistic"](f))
@@ -320,8 +323,8 @@ LOSSES: dict[str, Loss] = {
     loss.name: loss
     for loss in (
         Squares(),
-        Robust("sqrt(1 + (f - y)^2) - 1", "soft_l1", _soft_l1, _soft_l1_weights),
-        Robust("log(1 + (f - y)^2)/2", "cauchy", np.log1p, _cauchy_weights),
+        Robust("sqrt(1 + (f - y)^2) - 1", "soft_l1", _soft_l1, lambda s: s * s * s),
+        Robust("log(1 + (f - y)^2)/2", "cauchy", _cauchy, lambda s: s * (s + s - 1.0)),
         Poisson(),
         CrossEntropy(),
     )

@@ -43,6 +43,12 @@ class Descents:
     def explain(self, members: Each, ending: object) -> None:
         self.is_explained[members], self.endings[members] = True, ending
 
+    def restart(self, members: Each) -> None:
+        """These members go back to their starts, with no past."""
+        self.theta[members], self.sweeps[members] = self.start[members], 0
+        if self.history is not None:
+            self.numbers[members] = self.history.numbers(len(members))
+
     def adopt(self, members: Each, other: "Descents", rows: Each) -> None:
         """These members become those rows of another batch with the same history."""
         for name, array in vars(self).items():

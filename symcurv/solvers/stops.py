@@ -86,3 +86,6 @@ class Ending:
     @cached_property
     def stop(self) -> Stop:
         return _STOPS.get(self.reason, Stop.STALLED)
+
+
+DEFINITE, EXACT_FIT = Ending(Reason.DEFINITE), Ending(Reason.EXACT_FIT)

@@ -1,7 +1,10 @@
 """Each tactic of `auto` earns its place: a piece of work that is done with it, and not without it.
 
-Where a tactic saves only time, the work is counted in evaluations.
+Where a tactic saves only time, the work is counted in evaluations or calls.
 """
+
+import cProfile
+import pstats
 
 import numpy as np
 import pytest
@@ -42,7 +45,15 @@ def far_starts_lost():
 
 
 def sweeps_with_large_residuals():
-    return sc.fit(problem_of("exp(k*x)", [1, 2, 3], [2, 4, -1]), [1]).sweeps
+    return sc.fit(problem_of("exp(k*x)", [1, 2, 3], [2, 4, -1]), [3]).sweeps
+
+
+def calls_from_a_good_start():
+    problem = problem_of("a*exp(-k*x) + c", X, np.exp(-X) + 1 + 0.01 * np.cos(9 * X))
+    sc.fit(problem, [1.1, 0.9, 1.2])
+    with cProfile.Profile() as profile:
+        sc.fit(problem, [1.1, 0.9, 1.2])
+    return pstats.Stats(profile).total_calls
 
 
 def sweeps_from_a_wrong_amplitude():
@@ -106,6 +117,7 @@ def peaks_out_of_order():
 
 # A cost, and what switches the tactic off.
 TACTICS = {
+    "whole steps": (calls_from_a_good_start, auto.Auto, "tries_whole_steps", False),
     "projection": (sweeps_along_a_bent_valley, variable_projection, "linear_parameters", lambda model: []),
     "fresh Jacobian": (sweeps_from_a_wrong_amplitude, variable_projection, "MOST_REFRESHES", 0),
     "cap": (far_starts_lost, auto, "CAP", 100.0),

@@ -212,7 +212,7 @@ class Holding(OnePass):
 
     def _projected(self, theta: Floats, member: Each) -> Floats:
         """With the linear parameters at their best, which straightens the valleys that lead to open ends."""
-        loss, gradient, gram = self.ensemble.derivatives(theta, member, is_reweighted=True)
+        loss, gradient, gram = self.ensemble.derivatives(theta, member, is_exact=False)
         linear, moved, box = self._linear, theta.copy(), self.bounds
         gram = gram[linear][:, linear]
         scale = finite(diagonal(gram) ** -0.5) * ~self.held(theta, member, gradient)[linear]

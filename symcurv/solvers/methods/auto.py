@@ -12,6 +12,7 @@ import numpy as np
 
 from symcurv.arithmetic.float64 import norm
 from symcurv.models import Problem
+from symcurv.models.switches import has_kinks
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.classify import CANCELLATION, at_sweep_limit, classify, level_ending
@@ -27,15 +28,13 @@ from symcurv.solvers.steps.quadratic import Subproblem, of_blurred_hessian
 from symcurv.solvers.steps.state import Approximation, State
 from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.steps.variable_projection import VariableProjection
-from symcurv.solvers.stops import Ending, Floats, Reason, Stop
+from symcurv.solvers.stops import DEFINITE, EXACT_FIT, Ending, Floats, Reason, Stop
 
 CAP = 1.0  # on a step's length, in scales
 SLOW = 1e-3  # a relative fall in E below which the exact Hessian is used
 HELPS = 1e-4  # the least relative fall in E that counts as progress
 FEEBLE_ROUNDS = 3  # lower points from the diagnosis that lead to no progress, before a descent is given up
 VANISHING = 1e-6  # of a parameter's start or likely size
-
-DEFINITE, EXACT_FIT = Ending(Reason.DEFINITE), Ending(Reason.EXACT_FIT)
 
 
 def helps(loss: Each, before: Each) -> Each:
@@ -45,6 +44,13 @@ def helps(loss: Each, before: Each) -> Each:
 class Auto(TrustMethod):
     default_sweeps = 2_000
     slow = SLOW
+
+    @property
+    def tries_whole_steps(self) -> bool:
+        """A network is seldom well conditioned, and a kink or a sample of rows needs its own steps."""
+        problem = self.landscape
+        is_formula = isinstance(problem, Problem) and not (problem.is_network or problem.is_classifier)
+        return self.vectorised and is_formula and not has_kinks(problem)
 
     @cached_property
     def approximation(self) -> Approximation:

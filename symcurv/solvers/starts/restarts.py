@@ -20,6 +20,7 @@ from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.flat_directions import SATURATED
 from symcurv.solvers.methods.auto import Auto
 from symcurv.solvers.methods.short_descents import SEARCH_SWEEPS, TIED, Race
+from symcurv.solvers.methods.undamped import UndampedNewton
 from symcurv.solvers.networks.split import width
 from symcurv.solvers.rule import Method
 from symcurv.solvers.starts.equivalents import SAME_LOSS, distances, preferred, remoteness
@@ -48,7 +49,11 @@ def descend_and_search(
     descents = Descents.at(starts, history)
     is_open: Each = np.isnan(starts).any(axis=1)
     given, restarts = np.flatnonzero(~is_open), method.options.restarts
-    loop.run(method, descents, given, on_finish)
+    if isinstance(method, Auto) and method.tries_whole_steps:
+        left = UndampedNewton(method.ensemble, method.options).leftovers(descents, given, on_finish)
+        if not (len(left) or restarts or len(given) < len(starts)):
+            return descents
+    loop.run(method, descents, given[~descents.is_explained[given]], on_finish)
     doubtful = given[~descents.is_explained[given]]
     loop.explain(method, descents, doubtful)
     if restarts is None:  # a named method is there to be studied, so it gets none

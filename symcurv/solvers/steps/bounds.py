@@ -13,14 +13,39 @@ import numpy as np
 
 from symcurv.models.bounds import Bounds
 from symcurv.solvers.steps.batches import Each, select, some
+from symcurv.solvers.steps.linear_algebra import inner, solve_definite, times
 from symcurv.solvers.steps.noise import EPSILON
 from symcurv.solvers.stops import Floats
+
+PINNED = 2.0**400  # the pivot of a held parameter, beside which its row counts for nothing
 
 
 def held(bounds: Bounds, theta: Floats, gradient: Floats, searched: Any = slice(None)) -> Any:
     """Which of the searched parameters are held. The gradient is by those alone."""
     is_low, is_high = bounds.lower >= theta.T, bounds.upper <= theta.T
     return (is_low.T[searched] | (gradient < 0.0)) & (is_high.T[searched] | (gradient > 0.0))
+
+
+def newton_step(
+    bounds: Bounds, theta: Floats, gradient: Floats, matrix: Floats
+) -> tuple[Floats, Each, Floats]:
+    """Its end, its predicted fall, and Cholesky's pivots. Whatever would cross a bound stops there."""
+    is_held = held(bounds, theta, gradient)
+    back, pivots = _solved(matrix, gradient, is_held)
+    ahead = bounds.clip((whole := theta - back).T).T
+    if not some(is_cut := ahead != whole):
+        return ahead, inner(back, gradient) / 2, pivots
+    rest, _ = _solved(matrix, gradient - times(matrix, (theta - ahead) * is_cut), is_held | is_cut)
+    back = theta - (ahead := bounds.clip(np.where(is_cut, ahead, theta - rest).T).T)
+    return ahead, inner(back, gradient - times(matrix, back) / 2), pivots
+
+
+def _solved(matrix: Floats, gradient: Floats, is_held: Any) -> tuple[Floats, Floats]:
+    if not some(is_held):
+        return solve_definite(matrix, gradient)
+    np.einsum("ii...->i...", matrix := matrix.copy())[is_held] = PINNED**2
+    back, pivots = solve_definite(matrix, np.where(is_held, 0.0, gradient))
+    return np.where(is_held, 0.0, back), pivots
 
 
 def feasible(

@@ -1,7 +1,7 @@
 """The landscapes on which the members of a batch descend: one for all, or one model on many data sets."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.models import Evaluator, Landscape, Problem
 from symcurv.models.evaluators import SummedLoss
 from symcurv.models.structure import root_mean_square, sample
-from symcurv.solvers.steps.batches import Each, mapped
+from symcurv.solvers.steps.batches import Each, branch, mapped
 from symcurv.solvers.steps.noise import rounding_error
 from symcurv.solvers.stops import Floats
 
 ANY_MEMBER = np.intp(0)
 GROUP_SIZE = 3 * 2**16  # numbers in the Jacobians of members evaluated together, which stay in the cache
 
+Derivatives = tuple[Each, Floats, Floats]
 Weighing = Callable[[Floats, Floats | None], tuple[Floats, Floats]]  # each array has a data set to a row
 
 
@@ -65,16 +66,10 @@ class Ensemble:
     def loss(self, theta: Floats, members: Each) -> Each:
         return self.apply(lambda ev, theta: ev.loss(theta), theta, members)
 
-    def derivatives(
-        self, theta: Floats, members: Each, is_reweighted: bool = False
-    ) -> tuple[Each, Floats, Floats]:
-        """E, its gradient, and its Hessian or the reweighted Gauss-Newton matrix."""
-
-        def batch_last(ev: SummedLoss, theta: Floats) -> tuple[Each, Floats, Floats]:
-            loss, gradient, hessian = ev.reweighted(theta) if is_reweighted else ev.derivatives(theta)
-            return loss, gradient.T, hessian.T
-
-        found: tuple[Each, Floats, Floats] = self.apply(batch_last, theta, members)
+    def derivatives(self, theta: Floats, members: Each, is_exact: Each = True) -> Derivatives:
+        """E, its gradient, and its Hessian or else the reweighted Gauss-Newton matrix."""
+        exact, reweighted = partial(self.apply, _exact), partial(self.apply, _reweighted)
+        found: Derivatives = branch(is_exact, exact, reweighted, theta, members)
         return found
 
     def data_size(self, members: Each) -> Each:
@@ -106,6 +101,16 @@ class Ensemble:
     @cached_property
     def _data_size(self) -> Each:
         return norm(weighted_data(self.landscape))
+
+
+def _exact(ev: Evaluator, theta: Floats) -> Derivatives:
+    loss, gradient, hessian = ev.derivatives(theta)
+    return loss, gradient.T, hessian.T
+
+
+def _reweighted(ev: SummedLoss, theta: Floats) -> Derivatives:
+    loss, gradient, matrix = ev.reweighted(theta)
+    return loss, gradient.T, matrix.T
 
 
 def weighted_data(problem: Landscape) -> Floats:

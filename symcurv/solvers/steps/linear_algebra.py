@@ -75,6 +75,23 @@ def solve_upper(triangle: Floats, right: Floats, transpose: bool = False) -> Any
     return solved
 
 
+def cholesky(upper: Floats) -> None:
+    """Turns the upper triangles of a batch into their factors, in place. Further columns get R⁻ᵀ."""
+    for i in range(len(upper)):
+        if i:
+            upper[i, i:] -= np.einsum("kb,kjb->jb", upper[:i, i], upper[:i, i:])
+        upper[i, i:] /= np.sqrt(upper[i, i])
+
+
+def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """The solution, and the diagonal of Cholesky's factor. They hold NaN unless the matrix is definite."""
+    if matrix.ndim == 2:
+        factor, solution, failed = lapack().dposv(matrix, right)
+        return solution * np.nan if failed else solution, factor.diagonal()
+    cholesky(factor := np.concatenate([matrix, right[:, None]], axis=1))
+    return solve_upper(factor[:, :-1], factor[:, -1]), diagonal(factor)
+
+
 def eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues of a finite symmetric matrix, in any order, and its eigenvectors as rows."""
     if matrix.ndim == 2:

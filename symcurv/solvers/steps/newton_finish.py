@@ -13,6 +13,7 @@ from symcurv.solvers.steps.state import Outlook, State
 UNSEEN = 10  # rounding errors of E, below which the ratio of two falls means nothing
 FINAL_STEP = 1e-7  # in scales. Newton's next step would be its square, and lost in rounding.
 SMALL_STEP = 1e-4  # the same, where rounding allows no better. In a valley that levels out, steps stay long.
+STEADY = 0.1  # the relative change in a curvature that counts as none; near a degenerate point it halves
 
 
 def is_exact_fit(loss: Each, noise: Each) -> Each:
@@ -34,7 +35,7 @@ def newton_finish(before: State, state: State, outlook: Outlook, *, has_residual
     size = larger(newton, length(times(here.follow, plan.step) * here.leverage) / (here.terms + UNDERFLOW))
     fits_exactly = is_exact_fit(here.loss - plan.fall, here.noise) if has_residuals else state.is_settled
     is_repeated = before.is_thorough & state.is_thorough & is_new
-    is_steady = is_repeated & (abs(before.here.model.lowest - model.lowest) < model.lowest / 10)
+    is_steady = is_repeated & (abs(before.here.model.lowest - model.lowest) < STEADY * model.lowest)
     is_definite = model.is_resolved & (model.lowest > here.noise / SMALL_STEP) & (fits_exactly | is_steady)
     is_definite = is_definite | (model.lowest == HUGE)  # every parameter is held
     is_settled = is_definite & is_newton & (size < select(is_spent, SMALL_STEP, FINAL_STEP))

@@ -3,18 +3,14 @@
 That suits a descent from close by, whose trials are seldom rejected.
 """
 
-from functools import partial
-
 import numpy as np
 
 from symcurv.solvers.steps import bounds
-from symcurv.solvers.steps.batches import Each, branch, select, some
+from symcurv.solvers.steps.batches import Each, select, some
 from symcurv.solvers.steps.noise import UNDERFLOW
 from symcurv.solvers.steps.quadratic import Quadratic, in_scales, of_blurred_hessian
 from symcurv.solvers.steps.state import Approximation, Iterate
 from symcurv.solvers.stops import Floats
-
-Derivatives = tuple[Each, Floats, Floats]
 
 
 class OnePass(Approximation):
@@ -23,16 +19,13 @@ class OnePass(Approximation):
     def at(
         self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
     ) -> tuple[Each, Iterate]:
-        loss, gradient, hessian = self.derivatives(theta, member, is_thorough)
+        loss, gradient, hessian = self.ensemble.derivatives(theta, member, is_thorough)
         loss, scale = select(abs(loss) < np.inf, loss, np.float64(np.inf)), np.maximum(abs(theta), floor)
         if is_holding := some(held := self.held(theta, member, gradient)):
             scale, gradient = scale * ~held, np.where(held, 0.0, gradient)
         model = of_blurred_hessian(*in_scales(gradient, hessian, scale), UNDERFLOW)
         model = self.checked(model.holding(held) if is_holding else model, theta, member, scale)
         return loss, self.unprojected(theta, member, loss, gradient, scale, model)
-
-    def derivatives(self, theta: Floats, member: Each, is_thorough: Each = True) -> Derivatives:
-        return self.ensemble.derivatives(theta, member)
 
     def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
         """None if no parameter can be."""
@@ -51,7 +44,3 @@ class Reweighted(OnePass):
     """
 
     has_cheap_model = stays_thorough = True
-
-    def derivatives(self, theta: Floats, member: Each, is_thorough: Each = True) -> Derivatives:
-        exact = self.ensemble.derivatives
-        return branch(is_thorough, exact, partial(exact, is_reweighted=True), theta, member)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.models import Evaluator, LeastSquares
-from symcurv.solvers.steps.linear_algebra import diagonal, finite, lapack, length
+from symcurv.solvers.steps.linear_algebra import cholesky, diagonal, finite, lapack, length
 from symcurv.solvers.steps.noise import HUGE
 from symcurv.solvers.stops import Floats
 
@@ -43,10 +43,10 @@ def factor(columns: Floats, for_steps: bool = False) -> Floats:
     size = len(columns)
     if for_steps and size > WIDE:
         products = columns @ columns.T
-        cholesky, failed = lapack().dpotrf(products.T)
+        upper, failed = lapack().dpotrf(products.T)
         squares = products.diagonal()
-        if not failed and squares.min() > 1e-280 and is_sound(cholesky, np.sqrt(squares)):
-            return np.asarray(cholesky)
+        if not failed and squares.min() > 1e-280 and is_sound(upper, np.sqrt(squares)):
+            return np.asarray(upper)
     triangle: Floats = lapack().dgeqrf(columns.T, 64 * size, True)[0][:size] * _upper(size)
     return triangle
 
@@ -57,12 +57,8 @@ def _factor_each(columns: Floats) -> Floats:
     for i in range(size):
         np.vecdot(columns[i], columns[i:], out=triangle[i, i:])
     squares = diagonal(triangle).copy()
-    for i in range(size - 1):
-        triangle[i, i:] /= np.sqrt(triangle[i, i])
-        triangle[i + 1, i + 1 :] -= np.einsum(
-            "kb,kjb->jb", triangle[: i + 1, i + 1], triangle[: i + 1, i + 1 :]
-        )
-    triangle[-1, -1] = np.sqrt(np.maximum(triangle[-1, -1], 0.0))  # r may lie in the span of J
+    cholesky(triangle)
+    triangle[-1, -1] = np.fmax(triangle[-1, -1], 0.0)  # r may lie in the span of J
     # With unit columns, the least singular value is at least the determinant over √e.
     determinant = (diagonal(triangle)[:-1] / np.sqrt(squares[:-1])).prod(axis=0)
     is_sound = (determinant > VERY_SOUND) & (squares.min(axis=0) > 1e-280) & (squares[-1] < np.inf)
