@@ -1,4 +1,4 @@
-"""A time limit on work that cannot watch the clock itself, such as SymPy's.
+"""Time limits, even on work that cannot watch the clock itself, such as SymPy's.
 
 A watchdog thread raises an exception in the working thread, as Ctrl-C would. Unlike an alarm signal, this
 works outside the main thread and on every platform. It takes effect between two calls into compiled code.
@@ -7,9 +7,10 @@ works outside the main thread and on every platform. It takes effect between two
 import ctypes
 import math
 import threading
+import time
 from collections.abc import Callable
 from numbers import Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,10 +24,21 @@ class OutOfTime(BaseException):
     """Not an Exception, so that no library's handler swallows it."""
 
 
+def _require_seconds(timeout: Any) -> None:
+    is_number = isinstance(timeout, Real) and not isinstance(timeout, bool)
+    if timeout is not None and not (is_number and timeout > 0):
+        raise InputError(f"timeout must be a positive number of seconds, or None; got {quoted(timeout)}")
+
+
+def deadline_after(timeout: float | None) -> float:
+    """On the clock of `time.monotonic`, for work that watches it."""
+    _require_seconds(timeout)
+    return math.inf if timeout is None else time.monotonic() + float(timeout)
+
+
 def within(timeout: float | None, work: Callable[[], Result]) -> Result:
     """The result of `work()`, or OutOfTime after `timeout` seconds. Waiting for a turn does not count."""
-    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
-        raise InputError(f"timeout must be a positive number of seconds, or None; got {quoted(timeout)}")
+    _require_seconds(timeout)
     done, worker = threading.Event(), ctypes.c_ulong(threading.get_ident())
 
     def watch() -> None:

@@ -18,3 +18,8 @@ def quoted(value: object, width: int = 60) -> str:
     """A user's value as a message shows it: in quotes, and cut short if it is long."""
     text = printed(value)
     return repr(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def require_progress(progress: object, arguments: str) -> None:
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of {arguments}, or None; got {quoted(progress)}")

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from symcurv.arithmetic import FLOAT64
-from symcurv.errors import InputError, quoted
+from symcurv.errors import require_progress
 from symcurv.limits import whole_number
 from symcurv.threads import one_blas_thread
 
@@ -24,8 +24,7 @@ Task = tuple[tuple[Any, ...], int]
 class Workers:
     def __init__(self, jobs: int | None, progress: Progress | None) -> None:
         self._jobs = jobs if jobs is None or jobs == -1 else whole_number("jobs", jobs, 1)
-        if progress is not None and not callable(progress):
-            raise InputError(f"progress must be a function of (finished, total); got {quoted(progress)}")
+        require_progress(progress, "(finished, total)")
         self._progress = progress
 
     def run(

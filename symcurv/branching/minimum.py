@@ -19,7 +19,7 @@ from symcurv.branching.frontier import Frontier
 from symcurv.branching.incumbent import Incumbent
 from symcurv.branching.proposals import Examined, Examiner, choose_splits
 from symcurv.branching.record import Record, unexamined
-from symcurv.branching.requests import read_deadline, read_region, with_bounds
+from symcurv.branching.requests import read_region, with_bounds
 from symcurv.branching.symmetries import find_symmetries
 from symcurv.certificates import bounds_format
 from symcurv.certificates.evidence import rounded_up
@@ -27,7 +27,8 @@ from symcurv.certificates.verify.boxes.region import FARTHEST, Region
 from symcurv.certificates.verify.boxes.replay import batch_size
 from symcurv.certificates.verify.boxes.status import status_of
 from symcurv.certificates.verify.boxes.subdivision import children
-from symcurv.errors import InputError, quoted
+from symcurv.deadline import deadline_after
+from symcurv.errors import InputError, quoted, require_progress
 from symcurv.intervals import Interval
 from symcurv.models import Landscape
 from symcurv.parallel import Task, Workers
@@ -83,11 +84,10 @@ def global_minimum(
     `start` is a point known to be good. `jobs` counts joblib workers, as in `multistart`.
     `progress(lower, upper)` is called after each round.
     """
-    deadline, workers = read_deadline(timeout), Workers(jobs, None)
+    deadline, workers = deadline_after(timeout), Workers(jobs, None)
     if isinstance(gap, bool) or not (isinstance(gap, Real) and 0 < float(gap) < 1):
         raise InputError(f"gap must be a number between 0 and 1; got {quoted(gap)}")
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function of (lower, upper); got {quoted(progress)}")
+    require_progress(progress, "(lower, upper)")
     with one_blas_thread(), INTERVALS.working():
         region = read_region(problem, box, decay_bounds=True)
         search = _BranchAndBound(

@@ -1,27 +1,18 @@
-"""Reading what both searches are given: a problem, a box and a time limit."""
+"""Reading what both searches are given: a problem and a box."""
 
-import math
-import time
 from copy import copy
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from symcurv.certificates.bounds_format import Ends, require_small
 from symcurv.certificates.verify.boxes.region import FARTHEST, Region
-from symcurv.errors import InputError, quoted
+from symcurv.errors import InputError
 from symcurv.expressions.domains import NONNEGATIVE, POSITIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.models import Landscape
 from symcurv.models.bounds import Bounds, read_bounds
 from symcurv.models.names import listed
-
-
-def read_deadline(timeout: Any) -> float:
-    if timeout is not None and (isinstance(timeout, bool) or not (isinstance(timeout, Real) and timeout > 0)):  # type: ignore[operator]
-        raise InputError(f"timeout must be a positive number of seconds, or None; got {quoted(timeout)}")
-    return math.inf if timeout is None else time.monotonic() + float(timeout)
 
 
 def read_region(problem: Any, box: Any, decay_bounds: bool) -> Region:

@@ -1,8 +1,8 @@
 """`stationary_points`: every zero of the gradient in a box, by Krawczyk's operator and bisection.
 
-Each box X is widened a little, so that a point on the border of two boxes is inside one. With C near the
-inverse of the Hessian H, each zero in X lies in K = c - C g(c) + (I - C H(X))(X - c). If K misses X, or the
-enclosure of g(X) misses 0, there is none. If K lies inside X there is exactly one, and `certify` names its
+Each box X is widened a little, so that a point on the border of two boxes is inside one. Each zero in X lies
+in the operator's image K, which `verify/krawczyk.py` derives. If K misses X, or the enclosure of g(X) misses
+0, there is none. If K lies inside X there is exactly one, and `certify` names its
 kind. Two such boxes hold the same point if the certificate's ball of one lies inside the other.
 """
 
@@ -16,15 +16,20 @@ import numpy as np
 
 from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES, Array
 from symcurv.branching.frontier import Frontier
-from symcurv.branching.requests import read_deadline, read_region, with_bounds
+from symcurv.branching.newton import newton, pseudoinverse, seems_singular
+from symcurv.branching.requests import read_region, with_bounds
 from symcurv.certificates import Certificate, Verdict, certify
+from symcurv.certificates.verify.boxes.linearisation import hessian_cost
 from symcurv.certificates.verify.boxes.region import Region
 from symcurv.certificates.verify.boxes.replay import batch_size
-from symcurv.errors import InputError, quoted
+from symcurv.certificates.verify.krawczyk import krawczyk_terms
+from symcurv.deadline import deadline_after
+from symcurv.errors import InputError, require_progress
 from symcurv.expressions import exact
 from symcurv.expressions.domains import POSITIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.intervals import Interval
+from symcurv.intervals.interval import shortest
 from symcurv.models import Landscape
 from symcurv.threads import one_blas_thread
 
@@ -73,9 +78,8 @@ def stationary_points(
 
     `progress(points, boxes)` is called after each round, with the number found and the number that wait.
     """
-    deadline = read_deadline(timeout)
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function of (points, boxes); got {quoted(progress)}")
+    deadline = deadline_after(timeout)
+    require_progress(progress, "(points, boxes)")
     with one_blas_thread(), INTERVALS.working():
         search = _RootSearch(read_region(problem, box, decay_bounds=False), deadline)
         while search.frontier and search.given_up < MOST_UNRESOLVED and time.monotonic() < deadline:
@@ -101,14 +105,14 @@ class _RootSearch:
             raise InputError("the box is empty inside: each low end must be below its high end")
         self._smooth: Any = self._problem.evaluator(INTERVALS)
         self._ranges: Any = self._problem.evaluator(RANGES)
-        self._size = batch_size((getattr(self._problem, "rows", 0) + 8) * len(self._sides) ** 2)
+        self._size = batch_size(hessian_cost(self._problem))
         self.frontier, self.given_up = Frontier(self._root, 0), 0
         self.points: list[Certificate] = []
         self._balls, self._unresolved = self._root[None][:0], [self._root[None][:0]]
 
     def advance(self) -> None:
         own, depths, _ = self.frontier.take(self._size)
-        finest = FINEST * self._sides + 16 * np.spacing(own.mag)
+        finest = self._finest(own)
         image, is_open = self._examine(own, WIDENING * (own.hi - own.lo) + finest)
         rest = Interval(np.fmax(image.box.lo, own.lo), np.fmin(image.box.hi, own.hi))
         noise = np.minimum(NOISES * image.noise, GUTTER * self._sides) * image.is_level[:, None]
@@ -116,6 +120,9 @@ class _RootSearch:
         if is_lost.any():  # K cannot fit into a box as narrow as its own rounding, so widen it past that
             is_open[is_lost] = self._examine(own[is_lost], (finest + np.nan_to_num(noise))[is_lost] * 8)[1]
         self._split(rest[is_open], is_lost[is_open], image.costs[is_open], depths[is_open])
+
+    def _finest(self, boxes: Interval) -> Array:
+        return np.asarray(FINEST * self._sides + 16 * np.spacing(boxes.mag))
 
     def _examine(self, own: Interval, margin: Array) -> tuple[_Image, Array]:
         """Also which boxes may still hold a point that is not listed."""
@@ -137,19 +144,19 @@ class _RootSearch:
         step, at_centre = boxes - centre, self._smooth.loss_and_gradient(Interval.point(centre))[1]
         loss, gradient, hessian = self._smooth.derivatives(boxes)
         hessian = hessian.emptied(np.broadcast_to(loss.is_nan[:, None, None], hessian.shape))
-        inverse = _inverse(hessian.mid, step.mag)
-        spread = (np.eye(len(self._sides)) - inverse @ hessian) * step[:, None]
-        newton = (at_centre[:, None] * inverse).sum(-1)
+        inverse = Interval.point(pseudoinverse(hessian.mid, step.mag))
+        move, defect = krawczyk_terms(INTERVALS, inverse, at_centre, hessian)
+        image = (defect * step[:, None]).sum(-1) - move + centre
         mean_value = at_centre + (hessian * step[:, None]).sum(-1)
         may_vanish = ~((gradient.mig > 0) | (mean_value.mig > 0)).any(axis=1)
         terms = hessian.mag * step.mag[:, None]
         costs = np.nansum(terms / terms.sum(axis=-1, keepdims=True), axis=1)
         is_level = (at_centre.mig == 0).all(axis=1)
-        return _Image(spread.sum(-1) - newton + centre, newton.hi - newton.lo, may_vanish, is_level, costs)
+        return _Image(image, move.hi - move.lo, may_vanish, is_level, costs)
 
     def _split(self, rest: Interval, is_lost: Array, costs: Array, depths: Array) -> None:
         sides = rest.hi - rest.lo
-        shares = np.where(sides > FINEST * self._sides + 16 * np.spacing(rest.mag), sides / self._sides, 0)
+        shares = np.where(sides > self._finest(rest), sides / self._sides, 0)
         if (is_small := (shares <= GUTTER).all(axis=1)).any():
             is_lost[is_small] |= self._is_degenerate(rest[is_small])
         self._give_up(rest[is_lost])
@@ -167,24 +174,13 @@ class _RootSearch:
             self._unresolved.append(boxes)
             self.given_up += len(boxes)
 
-    def _newton(self, theta: Array, steps: int) -> tuple[Array, Array]:
-        """Where Newton's method in floats ends, and the Hessian on its last step."""
-        for _ in range(steps):
-            _, gradient, hessian = self._problem.evaluator(FLOAT64).derivatives(theta)
-            theta = theta - np.nan_to_num(
-                (_inverse(hessian, self._sides, 1e-9) @ gradient[..., None])[..., 0]
-            )
-        return theta, hessian
-
     def _is_degenerate(self, boxes: Interval) -> Array:
         """Whether each box seems to touch a gutter, which no bisection would resolve."""
-        theta, hessian = self._newton(boxes.mid, 6)
+        theta = newton(self._problem, boxes.mid, self._sides, 6)
         is_near = (abs(theta - boxes.mid) <= 2 * boxes.rad).all(axis=1)
         # The gradient may vanish within rounding of the point, and the Hessian may be singular there.
         _, gradient, hessian = self._smooth.derivatives(Interval(-1.0, 1.0) * (2.0**-46 * boxes.mag) + theta)
-        _, balanced = _balanced(hessian.mid, self._sides)
-        sizes = abs(np.linalg.eigvalsh(balanced))
-        is_singular = sizes.min(axis=1) <= 1e-13 * sizes.max(axis=1)
+        is_singular = seems_singular(hessian.mid, self._sides)
         return np.asarray(
             is_near & (gradient.mig == 0).all(axis=1) & hessian.is_finite.all((1, 2)) & is_singular
         )
@@ -193,7 +189,7 @@ class _RootSearch:
         """Whether the one stationary point of that box is among the certified ones, or now joins them."""
         if _inside(self._balls, alone_in).any():
             return True
-        theta = self._newton(image.mid, 8)[0]
+        theta = newton(self._problem, image.mid, self._sides, 8)
         # An entry that should be 0 has no digits to certify.
         for start in (np.where(abs(theta) < 1e-13 * self._sides, 0, theta), theta):
             if (found := self._certified(start)) and _inside(found[1], alone_in):
@@ -259,23 +255,3 @@ class _RootSearch:
 
 def _inside(inner: Interval, outer: Interval) -> Any:
     return ((outer.lo <= inner.lo) & (inner.hi <= outer.hi)).all(axis=-1)
-
-
-def shortest(low: float, high: float) -> float:
-    """The number with the fewest digits between them."""
-    middle = (low + high) / 2
-    rounded = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(17)))
-    return next(number for number in rounded if low <= number <= high)
-
-
-def _balanced(hessian: Array, sides: Array) -> tuple[Array, Array]:
-    """A scale for each parameter, and the Hessian in those units, in which no entry is above 1."""
-    hessian = np.nan_to_num(sides[..., None] * hessian * sides[..., None, :], posinf=0, neginf=0)
-    scale = np.nan_to_num(abs(hessian).max(axis=-1) ** -0.5, posinf=1)
-    return scale * sides, scale[..., None] * hessian * scale[..., None, :]
-
-
-def _inverse(hessian: Array, sides: Array, cutoff: float = 1e-15) -> Array:
-    scale, balanced = _balanced(hessian, sides)
-    inverse = scale[..., None] * np.linalg.pinv(balanced, cutoff, hermitian=True) * scale[..., None, :]
-    return np.asarray(np.nan_to_num(inverse, posinf=0, neginf=0))

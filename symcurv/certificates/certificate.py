@@ -28,7 +28,7 @@ from symcurv.certificates.search.schedule import EvidenceSearch
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.certificates.verify.verifier import distance
 from symcurv.deadline import OutOfTime, within
-from symcurv.errors import InputError, quoted
+from symcurv.errors import InputError, quoted, require_progress
 from symcurv.expressions import exact, natural_order, read_formula
 from symcurv.expressions.domains import NEGATIVE, POSITIVE
 from symcurv.expressions.enclosures import enclosure, has_proved_sign
@@ -88,8 +88,7 @@ def certify(
     """
     if not isinstance(problem, Landscape):
         raise InputError(f"certify needs a Problem or an Objective; got a {type(problem).__name__}")
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function of the stage's name, or None")
+    require_progress(progress, "the stage's name")
     require_supported(problem)
     problem.require_values()
     digits = limits.whole_number("digits", digits, 1, limits.DIGITS)

@@ -338,6 +338,13 @@ _REARRANGEMENTS = {
 }
 
 
+def shortest(low: float, high: float) -> float:
+    """The number with the fewest digits between them."""
+    middle = (low + high) / 2
+    rounded = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(17)))
+    return next(number for number in rounded if low <= number <= high)
+
+
 def _only_moves(subscripts: str) -> bool:
     given, arrow, kept = subscripts.partition("->")
     return bool(arrow) and set(given) == set(kept)

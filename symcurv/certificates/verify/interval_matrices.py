@@ -13,7 +13,6 @@ from symcurv.intervals.rounding import silently
 
 SINGULAR = "float64 cannot tell the Hessian from a singular one"
 _BALANCING_STEPS = 12  # each halves the imbalance of the exponents
-_MARGIN = 1.01  # by which a proposal should pass its test
 
 
 @silently
@@ -37,23 +36,6 @@ def rough_inverse(matrix: Array) -> Array:
         raise Refusal(SINGULAR) from None
     require(bool(np.isfinite(inverse).all()), SINGULAR)
     return inverse
-
-
-@silently
-def contracted_widths(value: Interval, jacobian: Interval, half_widths: Array) -> Array | None:
-    """Half-widths w, at most those given, on which Krawczyk's test passes: |Cg| + |I - CA| w < w.
-
-    They follow the parameters' units, which equal widths would not.
-    """
-    inverse, unit = rough_inverse(jacobian.mid), np.eye(len(value))
-    step, spread = (Interval.point(inverse) @ value).mag, (Interval.point(inverse) @ jacobian - unit).mag
-    try:
-        widths: Array = np.linalg.solve(unit - _MARGIN * spread, _MARGIN * step + 2.0**-200 * half_widths)
-    except np.linalg.LinAlgError:
-        return None
-    if not np.all((widths > 0) & (widths <= half_widths)):
-        return None
-    return widths if np.all(Interval.point(spread) @ widths + step < widths) else None
 
 
 @silently

@@ -20,11 +20,14 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from symcurv.arithmetic import INTERVALS, Array, Balls
+from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Refusal
 from symcurv.certificates.verify.balls import around, finite, identity, rough_solve
-from symcurv.certificates.verify.interval_matrices import contracted_widths
+from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.intervals import Interval
+from symcurv.intervals.rounding import silently
+
+_MARGIN = 1.01  # by which proposed widths should pass their test
 
 
 class Zeros(Enum):
@@ -39,6 +42,12 @@ class Contraction:
     box: Array  # balls that hold all of them
 
 
+def krawczyk_terms(numbers: Arithmetic, inverse: Any, value: Any, jacobian: Any) -> tuple[Any, Any]:
+    """C g(y) and I - C A(X), in balls or in intervals. Any leading axes are a batch."""
+    unit = np.eye(value.shape[-1], dtype=int)
+    return numbers.matmul(inverse, value[..., None])[..., 0], unit - numbers.matmul(inverse, jacobian)
+
+
 def krawczyk(centre: Array, half_widths: Array, value: Array, jacobian: Array, balls: Balls) -> Contraction:
     """`value` encloses g at the centre, and `jacobian` its derivative on the whole box.
 
@@ -46,13 +55,13 @@ def krawczyk(centre: Array, half_widths: Array, value: Array, jacobian: Array, b
     """
     if isinstance(jacobian, Interval):
         return _in_floats(centre, half_widths, value, jacobian)
-    box, unit = around(centre, half_widths), identity(len(centre))
+    box = around(centre, half_widths)
     try:
-        inverse = rough_solve(jacobian, unit)
+        inverse = rough_solve(jacobian, identity(len(centre)))
     except Refusal:
         return Contraction(Zeros.UNKNOWN, box)
-    step = inverse @ value
-    spread = abs(unit - balls.matmul(inverse, jacobian)) @ half_widths
+    step, defect = krawczyk_terms(balls, inverse, value, jacobian)
+    spread = abs(defect) @ half_widths
     if not finite(step, spread):
         return Contraction(Zeros.UNKNOWN, box)
     if np.any(abs(step) - spread > half_widths):
@@ -72,10 +81,27 @@ def _in_floats(centre: Array, half_widths: Array, value: Any, jacobian: Interval
     unit = max(width.mid() for width in half_widths)  # the box may be far below float64's range
     scaled = value / INTERVALS.number(unit) if isinstance(value, Interval) else INTERVALS.array(value / unit)
     with suppress(Refusal):
-        widths = contracted_widths(scaled, jacobian, INTERVALS.array(half_widths / unit).lo)
+        widths = _contracted_widths(scaled, jacobian, INTERVALS.array(half_widths / unit).lo)
         if widths is not None:
             return Contraction(Zeros.ONE, around(centre, unit * widths.astype(object)))
     return Contraction(Zeros.UNKNOWN, around(centre, half_widths))
+
+
+@silently
+def _contracted_widths(value: Interval, jacobian: Interval, half_widths: Array) -> Array | None:
+    """Half-widths w, at most those given, on which the test passes: |Cg| + |I - CA| w < w.
+
+    They follow the parameters' units, which equal widths would not.
+    """
+    inverse, unit = Interval.point(rough_inverse(jacobian.mid)), np.eye(len(value))
+    step, spread = (term.mag for term in krawczyk_terms(INTERVALS, inverse, value, jacobian))
+    try:
+        widths: Array = np.linalg.solve(unit - _MARGIN * spread, _MARGIN * step + 2.0**-200 * half_widths)
+    except np.linalg.LinAlgError:
+        return None
+    if not np.all((widths > 0) & (widths <= half_widths)):
+        return None
+    return widths if np.all(Interval.point(spread) @ widths + step < widths) else None
 
 
 def _common_part(a: arb, b: arb) -> arb:

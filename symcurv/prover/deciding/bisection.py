@@ -21,8 +21,8 @@ from symcurv.algebra.terms import Op, Term, subterms, written_out
 from symcurv.algebra.unknowns import Unsupported
 from symcurv.arithmetic import INTERVALS, RANGES, Array
 from symcurv.branching.frontier import Frontier
-from symcurv.branching.stationary import shortest
 from symcurv.intervals import Interval
+from symcurv.intervals.interval import shortest
 from symcurv.precision import WorkingPrecision
 from symcurv.prover.deciding.constants import BITS, enclosure
 from symcurv.prover.deciding.methods import Finding, Impossible, Judge

@@ -67,12 +67,17 @@ class Lineariser(ABC):
 
 
 def lineariser(problem: Landscape) -> Lineariser:
-    return _ByRows(problem) if is_sum_over_formulas(problem) else _AsAWhole(problem)
+    return _ByRows(problem) if _is_sum_over_formulas(problem) else _AsAWhole(problem)
 
 
-def is_sum_over_formulas(problem: Any) -> bool:
+def _is_sum_over_formulas(problem: Any) -> bool:
     """Levels have no one formula, and the softmax couples a row's outputs."""
     return isinstance(problem, Problem) and not problem.groups and hasattr(problem.loss_function, "formula")
+
+
+def hessian_cost(problem: Landscape) -> int:
+    """About how many intervals E's whole Hessian takes on a box."""
+    return (getattr(problem, "rows", 0) + 8) * len(problem.parameters) ** 2
 
 
 def _products(step: Interval, pairs: Array) -> Interval:
@@ -218,8 +223,7 @@ class _AsAWhole(Lineariser):
     def __init__(self, problem: Landscape) -> None:
         self._smooth: Any = problem.evaluator(INTERVALS)
         self._ranges: Any = problem.evaluator(RANGES)
-        size = len(problem.parameters)
-        self._pairs, self.cost = np.array(np.triu_indices(size)), (getattr(problem, "rows", 0) + 8) * size**2
+        self._pairs, self.cost = np.array(np.triu_indices(len(problem.parameters))), hessian_cost(problem)
 
     def __call__(self, boxes: Interval, level: Array) -> Linearised:
         centre = boxes.mid
