@@ -12,7 +12,7 @@ import pytest
 import symcurv as sc
 from symcurv.models.backpropagation import NetworkRows
 from symcurv.solvers.diagnosis import classify
-from symcurv.solvers.methods import auto, registry
+from symcurv.solvers.methods import auto, gauss_newton, registry
 from symcurv.solvers.networks import replace_node, training
 from symcurv.solvers.starts import restarts
 from symcurv.solvers.steps import quadratic, variable_projection
@@ -48,11 +48,11 @@ def sweeps_with_large_residuals():
     return sc.fit(problem_of("exp(k*x)", [1, 2, 3], [2, 4, -1]), [3]).sweeps
 
 
-def calls_from_a_good_start():
-    problem = problem_of("a*exp(-k*x) + c", X, np.exp(-X) + 1 + 0.01 * np.cos(9 * X))
-    sc.fit(problem, [1.1, 0.9, 1.2])
+def calls_from_a_good_start(method="auto"):
+    problem = problem_of("a*exp(-k*x) + c", X, np.exp(-X) + 1 + 0.2 * np.cos(3 * X))
+    sc.fit(problem, [1.1, 0.9, 1.2], method)
     with cProfile.Profile() as profile:
-        sc.fit(problem, [1.1, 0.9, 1.2])
+        sc.fit(problem, [1.1, 0.9, 1.2], method)
     return pstats.Stats(profile).total_calls
 
 
@@ -118,6 +118,7 @@ def peaks_out_of_order():
 # A cost, and what switches the tactic off.
 TACTICS = {
     "whole steps": (calls_from_a_good_start, auto.Auto, "tries_whole_steps", False),
+    "parabola": (lambda: calls_from_a_good_start("gauss-newton"), gauss_newton, "PARABOLIC", 0.0),
     "projection": (sweeps_along_a_bent_valley, variable_projection, "linear_parameters", lambda model: []),
     "fresh Jacobian": (sweeps_from_a_wrong_amplitude, variable_projection, "MOST_REFRESHES", 0),
     "cap": (far_starts_lost, auto, "CAP", 100.0),

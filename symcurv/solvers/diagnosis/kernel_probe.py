@@ -66,9 +66,14 @@ def _kernel(near: Neighbourhood) -> tuple[Floats, Floats]:
     flat = values < max(KERNEL * values[-1], 2 * near.noise)
     # A run towards the inflection of a³ stops just short of it. Far from the origin a scale is long, so that
     # axis need not be the lowest, and is known by the height of the ridge between here and the way down.
-    _, _, quadratic, cubic, quartic = near.ev.series([near.theta, axes[:MOST_MIXTURES]], 4)
+    # One line that climbs that high on every axis at once shows whether there may be any.
+    ridge = LOW_RIDGE * near.noise
+    line = np.sqrt(2 * ridge / values[~flat]) * np.linspace(1, 2, len(flat))[~flat] @ axes[~flat]
+    _, _, quadratic, cubic, quartic = near.ev.series([near.theta, np.array([axes[0], line])], 4)
     flat[0] |= quadratic[0] < FEEBLE * max(abs(cubic[0]), FEEBLE * abs(quartic[0]))
-    flat[:MOST_MIXTURES] |= quadratic * (quadratic / cubic) ** 2 < LOW_RIDGE * near.noise
+    if not abs(cubic[1]) < ridge / 10:
+        _, _, quadratic, cubic = near.ev.series([near.theta, axes[:MOST_MIXTURES]], 3)
+        flat[:MOST_MIXTURES] |= quadratic * (quadratic / cubic) ** 2 < ridge
     return axes[flat], axes[~flat].T / values[~flat] @ axes[~flat]
 
 

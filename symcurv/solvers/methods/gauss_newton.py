@@ -8,12 +8,15 @@ import numpy as np
 
 from symcurv.arithmetic.float64 import norm
 from symcurv.solvers.rule import Batch, Finished, Rule
-from symcurv.solvers.steps.linear_algebra import finite
-from symcurv.solvers.steps.qr import reduced
+from symcurv.solvers.steps.linear_algebra import finite, solve_upper
+from symcurv.solvers.steps.qr import is_sound, reduced
 from symcurv.solvers.stops import Floats
 
 MARCH = 2.0 ** (np.arange(1, 17) / 4)  # a dip narrower than a fifth of its distance can be missed
 MOST_GRIDS = 64  # each goes 16 times as far, so this only ends a line on which E falls for ever
+PARABOLIC = (
+    0.05  # of the slope, the most that higher terms add; the fifth order then misplaces the end by 1e-4
+)
 
 
 class GaussNewton(Rule):
@@ -26,9 +29,11 @@ class GaussNewton(Rule):
 
     def _step(self, theta: Floats) -> Floats:
         jacobian, residuals = reduced(self.ev, theta)
-        scale = norm(jacobian.T)
-        scale[scale == 0] = 1
-        direction: Floats = -np.linalg.lstsq(finite(jacobian / scale), residuals)[0] / scale
+        if is_sound(jacobian):
+            direction: Floats = -solve_upper(jacobian, residuals)
+        else:
+            scale = np.where(jacobian.any(axis=0), norm(jacobian.T), 1.0)
+            direction = -np.linalg.lstsq(finite(jacobian / scale), residuals)[0] / scale
         return self._first_minimiser(theta, direction) * direction
 
     def _first_minimiser(self, theta: Floats, direction: Floats) -> float:
@@ -41,6 +46,8 @@ class GaussNewton(Rule):
         level, slope, *higher = self.ev.series([theta, direction], 4)
         if not slope < 0:
             return 0.0
+        if (t := _on_a_parabola(slope, *higher)) is not None:
+            return t
         straight = np.nanmin([1.0, *np.abs(slope / np.array(higher)) ** (1 / np.arange(1, 4))]) / 16
         noise = 1e3 * self.ensemble.least_fall(level)
         low, grid, known = 0.0, straight * MARCH, {0.0: slope}
@@ -67,3 +74,17 @@ class GaussNewton(Rule):
                 break
             grid = np.linspace(low, high, len(MARCH) + 1)[1:]  # a hump or the domain's edge lies between
         return float(low)
+
+
+def _on_a_parabola(slope: float, second: float, third: float, fourth: float) -> float | None:
+    """The minimiser of the Taylor polynomial, if that is nearly a parabola all the way to it."""
+    t = -slope / (2 * second)
+    if not (
+        t > 0
+        and 3 * abs(third) * t**2 < PARABOLIC * -slope
+        and 4 * abs(fourth) * t**3 < PARABOLIC**2 * -slope
+    ):
+        return None
+    for _ in range(3):
+        t = -slope / (2 * second + t * (3 * third + 4 * t * fourth))
+    return t

@@ -1,8 +1,6 @@
 """Trust-region methods that work on Hessian-vector products alone, one start at a time."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,28 +8,10 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.solvers.methods.trust import TrustMethod
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.linear_algebra import finite
-from symcurv.solvers.steps.quadratic import TIGHT, Subproblem
+from symcurv.solvers.steps.quadratic import TIGHT, ImplicitModel, Solver, Subproblem
 from symcurv.solvers.steps.state import State
 from symcurv.solvers.stops import Floats
 from symcurv.spectra.estimates import Product
-
-Solver = Callable[[float], tuple[Floats, float]]
-"""From a radius to a step p and the predicted fall -m(p)."""
-
-
-class ImplicitModel(NamedTuple):
-    """A model that is known by its products, and a way to minimise it."""
-
-    gradient: Floats
-    product: Product
-    solve: Solver
-
-    def minimiser(self, radius: Each, is_cautious: bool = False) -> tuple[Floats, Each]:
-        step, fall = self.solve(radius)
-        return step, np.float64(fall)
-
-    def fall(self, step: Floats) -> Each:
-        return -step @ (self.gradient + self.product(step) / 2)
 
 
 class KrylovMethod(TrustMethod):
@@ -60,4 +40,4 @@ class KrylovMethod(TrustMethod):
         def product(v: Floats) -> Floats:
             return scale * unscaled(scale * v)
 
-        return gradient, ImplicitModel(scaled, product, self.solver(scaled, product, tolerance, is_thorough))
+        return gradient, ImplicitModel(self.solver(scaled, product, tolerance, is_thorough), scaled, product)

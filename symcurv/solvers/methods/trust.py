@@ -9,9 +9,8 @@ from symcurv.solvers.steps import qr
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.full_space import FullSpace, scaled_derivatives
-from symcurv.solvers.steps.linear_algebra import finite, length, times, transposed
-from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
-from symcurv.solvers.steps.quadratic import Subproblem, of_hessian, of_least_squares
+from symcurv.solvers.steps.linear_algebra import length, solve_upper, times, transposed
+from symcurv.solvers.steps.quadratic import ImplicitModel, Subproblem, of_factor, of_hessian
 from symcurv.solvers.steps.state import State
 from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.stops import Floats
@@ -65,7 +64,15 @@ class LevenbergMarquardt(TrustMethod):
     ) -> tuple[Floats, Subproblem]:
         triangle = self.ensemble.apply(qr.triangle, theta, member, slice(None), True)
         jacobian, residuals = triangle[:-1, :-1], triangle[:-1, -1]
-        scaled = finite(jacobian * scale).clip(-1e150, 1e150)
-        blur = (EPSILON * length(scaled.reshape(-1, *scale.shape[1:]))) ** 2 + UNDERFLOW
-        model = of_least_squares(scaled, finite(residuals), blur, qr.may_square(triangle))
-        return times(transposed(jacobian), residuals), model
+        gradient = times(transposed(jacobian), residuals)
+        if triangle.ndim > 2 or self.landscape.bounds is not None or not qr.is_sound(jacobian):
+            return gradient, of_factor(triangle, scale)
+        # The principal axes cost as much as the Jacobian, and a step that fits the region needs none.
+        step, fall = -solve_upper(jacobian, residuals) / scale, residuals.dot(residuals) / 2
+
+        def solve(radius: float) -> tuple[Floats, float]:
+            if length(step) <= radius:
+                return step, fall
+            return of_factor(triangle, scale, len(theta) > qr.WIDE).minimiser(radius)
+
+        return gradient, ImplicitModel(solve)

@@ -8,7 +8,8 @@ the curvature is. With g = 0 there is no first direction, so it cannot leave a s
 import numpy as np
 
 from symcurv.arithmetic.float64 import norm
-from symcurv.solvers.methods.krylov import KrylovMethod, Solver
+from symcurv.solvers.methods.krylov import KrylovMethod
+from symcurv.solvers.steps.quadratic import Solver
 from symcurv.solvers.stops import Floats
 from symcurv.spectra.estimates import Product
 

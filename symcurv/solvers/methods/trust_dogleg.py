@@ -9,13 +9,12 @@ from itertools import combinations
 
 import numpy as np
 
-from symcurv.solvers.methods.krylov import ImplicitModel, Solver
 from symcurv.solvers.methods.trust import TrustMethod
 from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.full_space import scaled_derivatives
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.noise import EPSILON
-from symcurv.solvers.steps.quadratic import Subproblem, of_hessian
+from symcurv.solvers.steps.quadratic import ImplicitModel, Solver, Subproblem, of_hessian
 from symcurv.solvers.stops import Floats
 
 
@@ -26,7 +25,7 @@ class TrustDogleg(TrustMethod):
         self, theta: Floats, member: Each, scale: Floats, is_thorough: Each
     ) -> tuple[Floats, Subproblem]:
         gradient, scaled, hessian = scaled_derivatives(self.ensemble, theta, member, scale)
-        return gradient, ImplicitModel(scaled, hessian.dot, dogleg(scaled, hessian))
+        return gradient, ImplicitModel(dogleg(scaled, hessian), scaled, hessian.dot)
 
 
 def dogleg(gradient: Floats, hessian: Floats) -> Solver:

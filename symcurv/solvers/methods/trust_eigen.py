@@ -16,12 +16,12 @@ estimate of H's lowest eigenvector, so every step can use curvature that g's Kry
 import numpy as np
 
 from symcurv.arithmetic.float64 import norm
-from symcurv.solvers.methods.krylov import KrylovMethod, Solver
+from symcurv.solvers.methods.krylov import KrylovMethod
 from symcurv.solvers.methods.trust_lanczos import in_growing_space
 from symcurv.solvers.steps.curvature import EIGENVECTOR_PRODUCTS, krylov_space
 from symcurv.solvers.steps.linear_algebra import eigenpairs, lapack, length
 from symcurv.solvers.steps.noise import EPSILON
-from symcurv.solvers.steps.quadratic import TIGHT
+from symcurv.solvers.steps.quadratic import TIGHT, Solver
 from symcurv.solvers.stops import Floats
 from symcurv.spectra.estimates import Product
 

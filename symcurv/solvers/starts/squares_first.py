@@ -15,6 +15,7 @@ from symcurv.models.losses import scaled
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.methods.auto import CAP, Auto
+from symcurv.solvers.methods.undamped import LEVELLING
 from symcurv.solvers.starts.restarts import descend_and_search
 from symcurv.solvers.steps.batches import Each, every, select
 from symcurv.solvers.steps.linear_algebra import finite
@@ -29,7 +30,7 @@ BULK = 0.8  # the share of the rows whose range is taken for that of the signal
 
 
 class SquaresFirst(Auto):
-    slow = 0.05  # reweighting converges only linearly, so Newton's steps take over early
+    slow = LEVELLING
 
     @cached_property
     def approximation(self) -> Approximation:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from symcurv.models import Evaluator, LeastSquares
-from symcurv.solvers.steps.linear_algebra import cholesky, diagonal, finite, lapack, length
+from symcurv.solvers.steps.linear_algebra import cholesky, diagonal, finite, lapack
 from symcurv.solvers.steps.noise import HUGE
 from symcurv.solvers.stops import Floats
 
@@ -27,13 +27,14 @@ def _upper(size: int) -> Floats:
     return np.triu(np.ones((size, size))).copy("F")
 
 
-def is_sound(triangle: Floats, lengths: Floats) -> bool:
-    return bool(lapack().dtrcon(triangle / lengths)[0] > SOUND)
+def is_sound(triangle: Floats) -> bool:
+    squares = np.vecdot(triangle.T, triangle.T)
+    return bool(lapack().dtrcon(triangle / np.sqrt(squares))[0] > SOUND and squares.min() > 1e-280)
 
 
 def may_square(triangle: Floats) -> bool:
     """Whether it is one wide factor, whose square has digits enough for a step."""
-    return triangle.ndim == 2 and len(triangle) > WIDE + 1 and is_sound(triangle, length(triangle))
+    return triangle.ndim == 2 and len(triangle) > WIDE + 1 and is_sound(triangle)
 
 
 def factor(columns: Floats, for_steps: bool = False) -> Floats:
@@ -42,10 +43,8 @@ def factor(columns: Floats, for_steps: bool = False) -> Floats:
         return _factor_each(columns)
     size = len(columns)
     if for_steps and size > WIDE:
-        products = columns @ columns.T
-        upper, failed = lapack().dpotrf(products.T)
-        squares = products.diagonal()
-        if not failed and squares.min() > 1e-280 and is_sound(upper, np.sqrt(squares)):
+        upper, failed = lapack().dpotrf(columns.dot(columns.T).T)
+        if not failed and is_sound(upper):
             return np.asarray(upper)
     triangle: Floats = lapack().dgeqrf(columns.T, 64 * size, True)[0][:size] * _upper(size)
     return triangle
@@ -61,8 +60,8 @@ def _factor_each(columns: Floats) -> Floats:
     triangle[-1, -1] = np.fmax(triangle[-1, -1], 0.0)  # r may lie in the span of J
     # With unit columns, the least singular value is at least the determinant over √e.
     determinant = (diagonal(triangle)[:-1] / np.sqrt(squares[:-1])).prod(axis=0)
-    is_sound = (determinant > VERY_SOUND) & (squares.min(axis=0) > 1e-280) & (squares[-1] < np.inf)
-    if len(unsound := np.flatnonzero(~is_sound)):
+    is_kept = (determinant > VERY_SOUND) & (squares.min(axis=0) > 1e-280) & (squares[-1] < np.inf)
+    if len(unsound := np.flatnonzero(~is_kept)):
         factors: Any = np.linalg.qr(columns[:, unsound].transpose(1, 2, 0), "r")
         triangle[..., unsound] = factors.transpose(1, 2, 0)
     return triangle

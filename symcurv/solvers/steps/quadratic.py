@@ -11,6 +11,7 @@ its eigenvector and p(0) falls short of the boundary; that eigenvector makes up 
 with g = 0 is such a case. (Moré and Sorensen, "Computing a Trust Region Step".)
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -26,7 +27,7 @@ from symcurv.solvers.steps.linear_algebra import (
     times,
     transposed,
 )
-from symcurv.solvers.steps.noise import EPSILON, HUGE
+from symcurv.solvers.steps.noise import EPSILON, HUGE, UNDERFLOW
 from symcurv.solvers.steps.qr import VERY_SOUND
 from symcurv.solvers.stops import Floats
 
@@ -40,6 +41,25 @@ TINY = float(np.finfo(float).tiny)
 class Subproblem(Protocol):
     def minimiser(self, radius: Each, is_cautious: bool = False) -> tuple[Floats, Each]:
         """A step p with |p| ≤ radius, and the predicted fall -m(p)."""
+
+
+Solver = Callable[[float], tuple[Floats, float]]
+"""From a radius to a step p and the predicted fall -m(p)."""
+
+
+class ImplicitModel(NamedTuple):
+    """A model that is known by its products, and a way to minimise it."""
+
+    solve: Solver
+    gradient: Any = None  # these two are for `fall`, which only bounds call for
+    product: Any = None
+
+    def minimiser(self, radius: Each, is_cautious: bool = False) -> tuple[Floats, Each]:
+        step, fall = self.solve(radius)
+        return step, np.float64(fall)
+
+    def fall(self, step: Floats) -> Each:
+        return -step @ (self.gradient + self.product(step) / 2)
 
 
 class Quadratic(NamedTuple):
@@ -126,6 +146,13 @@ def of_least_squares(matrix: Floats, residual: Floats, blur: Each, may_square: b
     model = _along_axes(times(axes, times(transposed(matrix), residual)), values, axes, blur)
     is_sound = model.lowest > VERY_SOUND**2 * values.sum(axis=0)
     return branch(is_sound, lambda *given: given[-1], by_singular_values, matrix, residual, blur, model)
+
+
+def of_factor(triangle: Floats, scale: Floats, may_square: bool = False) -> Quadratic:
+    """Gauss-Newton's model in scaled variables, from the triangular factor of [J r]."""
+    jacobian = finite(triangle[:-1, :-1] * scale).clip(-HUGE, HUGE)
+    blur = (EPSILON * length(jacobian.reshape(-1, *scale.shape[1:]))) ** 2 + UNDERFLOW
+    return of_least_squares(jacobian, finite(triangle[:-1, -1]), blur, may_square)
 
 
 def gram(matrix: Floats) -> Floats:
