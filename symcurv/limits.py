@@ -15,10 +15,8 @@ CERTIFICATE_SIZE = 2_000  # parameters of a problem that is certified
 DENSE_SIZE = 20_000  # parameters of a dense Hessian: 3 GiB in float64
 WEIGHTS = 10_000_000  # parameters of a network
 FILE_BYTES = 2**30  # a data file or a certificate
-WORKBOOK_BYTES, WORKBOOK_GROWTH = (
-    2**27,
-    50,
-)  # a workbook unpacked: in all, and over its size. Real ones grow 10x.
+WORKBOOK_GROWTH = 50  # a workbook unpacked, over its size. Real ones grow 10 times
+WORKBOOK_BYTES = 2**27  # a workbook unpacked
 WORKBOOK_TREE_BYTES = 2**23  # one of its rows, or its styles
 BOX_SIZE = 32  # parameters of a search through a box
 BOX_WORK = 2**24  # its rows × parameters², since each row has a Hessian

@@ -16,7 +16,8 @@ from sympy import Expr
 from symcurv.errors import InputError, quoted
 from symcurv.expressions.building import restrictions
 from symcurv.expressions.entries import U
-from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, integer_power, unknown_function
+from symcurv.expressions.powers import integer_power
+from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, unknown_function
 from symcurv.expressions.trees import (
     Call,
     UndefinedHead,
@@ -142,11 +143,9 @@ class _CodePrinter:
         def divides(factor: Expr) -> bool:
             return bool(factor.is_Pow and factor.exp.is_Integer and factor.exp < 0)
 
-        if factors[0] == -1:  # negating costs half as much as multiplying
-            others = sorted(factors[1:], key=lambda factor: (self._is_array(factor), divides(factor)))
-            if self._is_array(others[0]) and not divides(others[0]):
-                return f"(-{self._product(others)})"
         ordered = sorted(factors, key=lambda factor: (self._is_array(factor), divides(factor)))
+        if ordered[0] == -1 and self._is_array(ordered[1]) and not divides(ordered[1]):
+            return f"(-{self._product(ordered[1:])})"  # negating costs half as much as multiplying
         parts = [
             f"/{self._divisor}({self._power(f.base, -f.exp)})" if divides(f) else f"*{self.write(f)}"
             for f in ordered
@@ -187,7 +186,7 @@ class _CodePrinter:
         elif name == "power" and node.args[-1] == sympy.S.Half:
             return self._power(node.args[-2], sympy.S.Half)
         elif name in ABBREVIATIONS:
-            return self.write(ABBREVIATIONS[name].xreplace({U: call("bracket", node.args[0])}))
+            return self.write(ABBREVIATIONS[name].definition.xreplace({U: call("bracket", node.args[0])}))
         elif name not in OPERATIONS:
             raise unknown_function(name)
         return f"{name}({', '.join(map(self.write, children(node)))})"

@@ -16,7 +16,8 @@ from symcurv.arithmetic.data import Numbers
 from symcurv.arithmetic.half_angles import LARGE_BATCH, by_half_angles, has_angles
 from symcurv.arithmetic.rescue import is_wanted
 from symcurv.expressions.enclosures import nearest_float
-from symcurv.expressions.table import OPERATIONS, integer_power, tested_float64
+from symcurv.expressions.powers import integer_power
+from symcurv.expressions.table import OPERATIONS
 from symcurv.intervals.rounding import BUFFER
 
 # glibc gives freed memory above a threshold back to the system, and takes a page fault for every 4 KiB of the
@@ -34,15 +35,12 @@ def norm(vectors: Array) -> Array:
     return safe
 
 
-_CONSTANTS: dict[str, Callable[..., Any]] = {
-    "float": float,
-    "undefined": refuse_undefined,
-}
+_CONSTANTS: dict[str, Callable[..., Any]] = {"float": float, "undefined": refuse_undefined}
+_TESTED = _CONSTANTS | {name: partial(entry.tested_float64, OPERATIONS) for name, entry in OPERATIONS.items()}
 _QUICK = _CONSTANTS | {
-    name: function.quick or (function.float64 if function.is_total else partial(tested_float64, function))
-    for name, function in OPERATIONS.items()
+    name: entry.quick or (entry.float64 if entry.is_total else _TESTED[name])
+    for name, entry in OPERATIONS.items()
 }
-_TESTED = _CONSTANTS | {name: partial(tested_float64, function) for name, function in OPERATIONS.items()}
 _LARGEST = np.finfo(np.float64).max
 
 

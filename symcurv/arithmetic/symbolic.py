@@ -16,7 +16,8 @@ from symcurv.expressions.domains import NONZERO, ZERO, Signs
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.expressions.entries import Function
 from symcurv.expressions.functions import bits, power
-from symcurv.expressions.table import OPERATIONS, integer_power
+from symcurv.expressions.powers import integer_power
+from symcurv.expressions.table import OPERATIONS
 
 _LARGEST_POWER = 2**22  # bits; larger powers are left unevaluated
 _TOO_LARGE = "an exact value is too large to write down; use problem.balls() or problem.precise()"

@@ -112,7 +112,7 @@ class Builder:
 
     def apply(self, name: str, *operands: Expr) -> Expr:
         if name in ABBREVIATIONS and len(operands) == 1:
-            return self.absorb(ABBREVIATIONS[name], {U.name: operands[0]})
+            return self.absorb(ABBREVIATIONS[name].definition, {U.name: operands[0]})
         if name not in SPELLED or len(operands) != len(SPELLED[name].operands):
             raise unknown_function(name)
         if (

@@ -17,7 +17,8 @@ from sympy import Expr
 from symcurv.errors import InputError
 from symcurv.expressions.domains import Signs, has_sign
 from symcurv.expressions.entries import Function, U
-from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, integer_power, unknown_function
+from symcurv.expressions.powers import integer_power
+from symcurv.expressions.table import ABBREVIATIONS, OPERATIONS, unknown_function
 from symcurv.expressions.trees import children, name_of
 from symcurv.precision import WorkingPrecision
 
@@ -77,7 +78,7 @@ def evaluator(functions: Namespace, values: Mapping[Expr, Any]) -> Callable[[Exp
             base = operands[0] if exponent > 0 else 1 / functions["divisor"](operands[0])
             return integer_power(base, abs(exponent.p))
         if name in ABBREVIATIONS:
-            return evaluator(functions, {U: operands[0]})(ABBREVIATIONS[name])
+            return evaluator(functions, {U: operands[0]})(ABBREVIATIONS[name].definition)
         if name not in OPERATIONS:
             raise unknown_function(name)
         return functions[name](*operands)

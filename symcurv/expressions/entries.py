@@ -1,10 +1,11 @@
 """What the table holds for each function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy import Expr
 
@@ -42,10 +43,27 @@ class Function:
     def in_sympy(self, *operands: Expr) -> Expr:
         return (self.shown or self.exact)(*operands)
 
+    def tested_float64(self, others: Mapping[str, "Function"], *operands: Any) -> Any:
+        """NaN outside the domain, which may be stated through `others`."""
+        inside = self.one_sided or self.domain.holds(operands, lambda name, u: others[name].float64(u))
+        for operand in operands:
+            inside = inside & ~np.isnan(operand)
+        return np.where(inside, self.float64(*operands), np.nan)[()]
+
 
 @dataclass(frozen=True)
 class Abbreviation:
     """A function of SymPy's that has its definition's domain, derivative and values."""
 
     name: str
-    definition: Expr  # in U
+    write: Callable[[Expr], Expr]
+
+    @cached_property
+    def definition(self) -> Expr:
+        """In U. SymPy takes its time over these, so they are not written on import."""
+        return self.write(U)
+
+
+def flat(*_: Expr) -> Expr:
+    """The differential of a function that is constant in pieces."""
+    return sympy.S.Zero

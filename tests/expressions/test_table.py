@@ -292,7 +292,7 @@ assert math.isclose(sc.MLP([1, 1, 1], "acosh")([1], [0, 1, 1, 1])[0], math.acosh
 
 def test_a_new_function_is_one_entry_in_one_file(tmp_path):
     package = shutil.copytree(Path(sc.__file__).parent, tmp_path / "symcurv")
-    table, opening = package / "expressions" / "table.py", "TABLE: list[Function | Abbreviation] = ["
+    table, opening = package / "expressions" / "transcendental.py", "SPELLED = ["
     table.write_text(table.read_text("utf-8").replace(opening, opening + ENTRY), "utf-8")
     run = subprocess.run([sys.executable, "-c", USE], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

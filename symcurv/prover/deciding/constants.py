@@ -12,7 +12,7 @@ from symcurv.algebra.translation import Translator
 from symcurv.algebra.unknowns import ANY_SIGN
 from symcurv.expressions.domains import Signs
 from symcurv.expressions.enclosures import NAN, ON_BALLS, PRECISIONS
-from symcurv.expressions.table import integer_power
+from symcurv.expressions.powers import integer_power
 from symcurv.precision import WorkingPrecision
 from symcurv.prover.deciding.formulas import Formula, Lowering
 from symcurv.spectra import inertia
