@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from collections.abc import Iterator
+from compileall import compile_dir
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from symcurv import tables
 from symcurv.numerics.benchmarks.measuring import Row, duration, race, timed, versus, within
 from symcurv.tables import read_regression
 
@@ -37,6 +39,8 @@ def _write(path: Path, count: int) -> Path:
 
 
 def rows() -> Iterator[Row]:
+    # pip compiles what it installs, as it has the peers. A checkout may be set never to keep its bytecode.
+    compile_dir(Path(tables.__file__).parents[1], quiet=2)
     symcurv = partial(_python, "-m", "symcurv")
     yield within("`symcurv --help`", race(partial(symcurv, "--help"))[0], 0.3)
     with TemporaryDirectory() as name:

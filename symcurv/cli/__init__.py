@@ -1,11 +1,13 @@
 """The command line. Exit status: 0 done, 1 a check failed, 2 bad input.
 
-Each command's module imports only Typer at the top, so that `--help` stays quick.
+Each command's module imports only Click at the top, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import sys
 
-import typer
+import click
 
 from symcurv.cli.check import check
 from symcurv.cli.fit import fit
@@ -14,18 +16,17 @@ from symcurv.cli.verify import verify
 from symcurv.errors import InputError
 from symcurv.streams import command_streams
 
-app = typer.Typer(
+app = click.Group(
+    commands=[verify, reproduce, fit, check],
     help="Prove, reproduce, fit and certify: curvature in least-squares and neural-network learning.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    context_settings={"show_default": True, "max_content_width": 110},
 )
-for command in (verify, reproduce, fit, check):
-    app.command()(command)
 
 
 def main() -> None:
+    # A short command mostly imports, which leaves no garbage. Looking for it took a tenth of the run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     with command_streams():
         try:
             try:

@@ -1,23 +1,39 @@
 """Options that give something for each of some names, as `--start a=1,k=2` does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from symcurv.errors import InputError, quoted
 
 
-def read_values(option: str, given: list[str] | None) -> dict[str, Any] | None:
+def read_values(option: str, given: Sequence[str]) -> dict[str, Any] | None:
     from symcurv.expressions import exact
 
-    return read_pairs(option, given, "a=1.5,k=2", exact)
+    return _read_pairs(option, given, "a=1.5,k=2", exact)
 
 
-def read_ranges(option: str, given: list[str] | None) -> dict[str, Any] | None:
-    return read_pairs(option, given, "K=0:,h=0.5:4", _range)
+def read_ranges(option: str, given: Sequence[str]) -> dict[str, Any] | None:
+    return _read_pairs(option, given, "K=0:,h=0.5:4", _range)
 
 
-def read_pairs(
-    option: str, given: list[str] | None, example: str, read: Callable[[str], Any]
+def read_quantities(options: Sequence[str], parameters: tuple[str, ...]) -> dict[str, str]:
+    """Formulas by name, checked before the fit. One with no name is its own."""
+    from symcurv.solvers.inference.bands import read_quantity
+    from symcurv.tables import split_outside_names
+
+    quantities = {}
+    for option in filter(None, split_outside_names(",".join(options), ",")):
+        parts = split_outside_names(option, "=")
+        name, formula = parts if len(parts) == 2 else (option, option)
+        if name in quantities or name in parameters:
+            raise InputError(f"--derive: the name {quoted(name)} is taken")
+        read_quantity(formula, parameters)
+        quantities[name] = formula
+    return quantities
+
+
+def _read_pairs(
+    option: str, given: Sequence[str], example: str, read: Callable[[str], Any]
 ) -> dict[str, Any] | None:
     """From each use of the option; None if there was none."""
     from symcurv.tables import split_outside_names, unquoted

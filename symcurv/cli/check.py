@@ -1,15 +1,14 @@
 """`symcurv check`: prove a stored certificate again."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from click import argument, command, option
 
 
-def check(
-    certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE.json", show_default=False)],
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Give up after this long.")] = 600,
-) -> None:
+@command()
+@argument("certificate", type=Path, metavar="CERTIFICATE.json")
+@option("--timeout", default=600.0, metavar="SECONDS", help="Give up after this long.")
+def check(certificate: Path, timeout: float) -> None:
     """Check that a certificate's evidence proves its verdict."""
     from symcurv.certificates.evidence import Refusal
     from symcurv.certificates.verify.checking import confirm
@@ -22,6 +21,6 @@ def check(
             finding = confirm(content, timeout)
     except Refusal as refusal:
         console.print(terminal.text("rejected:", "bold red"), terminal.text(refusal), soft_wrap=True)
-        raise typer.Exit(1) from None
+        raise SystemExit(1) from None
     console.print(terminal.text(f"verified: {finding.verdict}", "bold green"))
     console.print(terminal.text(finding.words))

@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 import math
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import argument, command, option
 
-from symcurv.cli.assignments import read_ranges, read_values
+from symcurv.cli.assignments import read_quantities, read_ranges, read_values
 from symcurv.cli.fit_by import fit_by
 from symcurv.cli.fit_global import search_bounds
-from symcurv.errors import InputError, quoted
+from symcurv.errors import InputError
 from symcurv.files import check_output, write_whole
 
 if TYPE_CHECKING:
@@ -28,57 +29,66 @@ _SECONDS_PER_TERM = 1e-4  # for each row and Hessian entry: several passes in ba
 _FLOAT_DIGITS = 6
 
 
+@command()
+@argument("file")
+@argument("formula")
+@option("--start", multiple=True, metavar="a=1,k=2", help="Starting values. Without them, a search is run.")
+@option("--bounds", multiple=True, metavar="K=0:,h=0.5:4", help="Limits on parameters, as low:high.")
+@option("--fix", multiple=True, metavar="c=0", help="Hold parameters at these values.")
+@option("--by", metavar="COLUMN", help="Fit each level of this column apart.")
+@option("--sigma", metavar="COLUMN", help="Each row's noise; relative, unless --absolute-sigma.")
+@option("--absolute-sigma", is_flag=True, help="Trust sigma: do not scale the errors to the residuals.")
+@option(
+    "--loss",
+    default="squares",
+    metavar="NAME",
+    help="soft_l1, cauchy, poisson, cross_entropy, or a formula in f and y.",
+)
+@option("--derive", multiple=True, metavar="half=log(2)/k", help="Also report a formula of the parameters.")
+@option("--plot", type=Path, metavar="FILE", help="Draw the fit: .png, .svg or .pdf.")
+@option("--certificate", type=Path, metavar="FILE", help="Save the proof, for `check`.")
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
+@option("--certify/--no-certify", default=True, help="Prove what kind of point the fit reached.")
+@option("--global", "globally", is_flag=True, help="Search all of --bounds; prove no fit there is better.")
+@option("--jobs", default=1, metavar="N", help="Processes for --global; -1 is one for each core.")
+@option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="For certifying (30, and more for large files), and for --global (60).",
+)
+@option("--decimal", metavar="point|comma", help="The file's decimal mark.")
+@option("--columns", metavar="x,y", help="Name the columns, in order.")
+@option("--sheet", metavar="NAME", help="A workbook's sheet; by default the first.")
+@option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8.")
+@option("--method", default="auto", metavar="NAME", help="The descent method.")
+@option("--restarts", type=int, metavar="N", help="Further starts to search from.")
+@option("--seed", default=0, metavar="N", help="Seeds that search.")
 def fit(
-    file: Annotated[str, Argument(metavar="FILE", help="A text table or .xlsx; - is standard input.")],
-    formula: Annotated[str, Argument(metavar="FORMULA", help='Such as "y ~ a*exp(-k*x)".')],
-    start: Annotated[
-        list[str] | None, Option(metavar="a=1,k=2", help="Starting values. Without them, a search is run.")
-    ] = None,
-    bounds: Annotated[
-        list[str] | None, Option(metavar="K=0:,h=0.5:4", help="Limits on parameters, as low:high.")
-    ] = None,
-    fix: Annotated[list[str] | None, Option(metavar="c=0", help="Hold parameters at these values.")] = None,
-    by: Annotated[str | None, Option(metavar="COLUMN", help="Fit each level of this column apart.")] = None,
-    sigma: Annotated[
-        str | None, Option(metavar="COLUMN", help="Each row's noise; relative, unless --absolute-sigma.")
-    ] = None,
-    absolute_sigma: Annotated[
-        bool, Option("--absolute-sigma", help="Trust sigma: do not scale the errors to the residuals.")
-    ] = False,
-    loss: Annotated[
-        str,
-        Option(
-            metavar="NAME", help="squares, soft_l1, cauchy, poisson, cross_entropy, or a formula in f and y."
-        ),
-    ] = "squares",
-    derive: Annotated[
-        list[str] | None, Option(metavar="half=log(2)/k", help="Also report a formula of the parameters.")
-    ] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the fit: .png, .svg or .pdf.")] = None,
-    certificate: Annotated[Path | None, Option(metavar="FILE", help="Save the proof, for `check`.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    certify: Annotated[bool, Option(help="Prove what kind of point the fit reached.")] = True,
-    globally: Annotated[
-        bool, Option("--global", help="Search all of --bounds, and prove that no fit there is better.")
-    ] = False,
-    jobs: Annotated[int, Option(metavar="N", help="Processes for --global; -1 is one for each core.")] = 1,
-    timeout: Annotated[
-        float | None,
-        Option(
-            metavar="SECONDS", help="For certifying (30, and more for large files), and for --global (60)."
-        ),
-    ] = None,
-    decimal: Annotated[str | None, Option(metavar="point|comma", help="The file's decimal mark.")] = None,
-    columns: Annotated[str | None, Option(metavar="x,y", help="Name the columns, in order.")] = None,
-    sheet: Annotated[
-        str | None, Option(metavar="NAME", help="A workbook's sheet; by default the first.")
-    ] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, if not UTF-8.")] = None,
-    method: Annotated[str, Option(metavar="NAME", help="The descent method.")] = "auto",
-    restarts: Annotated[int | None, Option(metavar="N", help="Further starts to search from.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Seeds that search.")] = 0,
+    file: str,
+    formula: str,
+    start: Sequence[str],
+    bounds: Sequence[str],
+    fix: Sequence[str],
+    by: str | None,
+    sigma: str | None,
+    derive: Sequence[str],
+    plot: Path | None,
+    certificate: Path | None,
+    as_json: bool,
+    certify: bool,
+    globally: bool,
+    jobs: int,
+    timeout: float | None,
+    decimal: str | None,
+    method: str,
+    restarts: int | None,
+    seed: int,
+    **settings: Any,
 ) -> None:
     """Fit a formula to a data file, and certify the result.
+
+    FILE is a text table or an .xlsx workbook; - is standard input. FORMULA is such as "y ~ a*exp(-k*x)".
 
     Names in FORMULA that match columns are inputs, and the rest are parameters.
     Vm[state] is a parameter for each level of the column state.
@@ -96,13 +106,11 @@ def fit(
         raise InputError("--plot and --certificate hold one fit, so they cannot go with --by")
     _check_outputs(None if file == "-" else Path(file), plot, certificate)
     theta = read_values("--start", start)
-    settings: dict[str, Any] = {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
-    settings |= {"loss": loss, "absolute_sigma": absolute_sigma}
-    settings |= {"columns": columns, "sheet": sheet, "encoding": encoding}
+    settings |= {"fix": read_values("--fix", fix), "bounds": read_ranges("--bounds", bounds)}
     with terminal.progress(f"Reading {Path(file).name}"):
         data = read_regression(_source(file), formula, sigma, decimal, theta or (), by=by, **settings)
     options = {"method": method, "restarts": restarts, "seed": seed}
-    quantities = _read_quantities(derive or [], data.problem.parameters)
+    quantities = read_quantities(derive, data.problem.parameters)
     if by is not None:
         return fit_by(
             data,
@@ -150,22 +158,6 @@ def _check_outputs(source: Path | None, plot: Path | None, certificate: Path | N
         format_of(plot)
     if certificate:
         check_output(certificate, {"the data file": source, "the --plot file": plot})
-
-
-def _read_quantities(options: list[str], parameters: tuple[str, ...]) -> dict[str, str]:
-    """Formulas by name, checked before the fit. One with no name is its own."""
-    from symcurv.solvers.inference.bands import read_quantity
-    from symcurv.tables import split_outside_names
-
-    quantities = {}
-    for option in filter(None, split_outside_names(",".join(options), ",")):
-        parts = split_outside_names(option, "=")
-        name, formula = parts if len(parts) == 2 else (option, option)
-        if name in quantities or name in parameters:
-            raise InputError(f"--derive: the name {quoted(name)} is taken")
-        read_quantity(formula, parameters)
-        quantities[name] = formula
-    return quantities
 
 
 def _descend(data: Regression, start: dict[str, Any] | None, **options: Any) -> Fit:

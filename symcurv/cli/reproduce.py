@@ -7,9 +7,9 @@ import sys
 from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+from click import argument, command, option
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
@@ -22,29 +22,34 @@ DEFAULT_FOLDER = Path("symcurv-results")
 _DEFAULT_JOBS = 8  # each worker holds its own SymPy and SciPy, about 150 MiB
 
 
+@command()
+@argument("names", nargs=-1, metavar="[NAME]...")
+@option("--list", "list_only", is_flag=True, help="List the experiments without running them.")
+@option("--full", is_flag=True, help="The papers' protocol: 100 starts and 20,000 sweeps. Takes long.")
+@option(
+    "--out",
+    type=Path,
+    metavar="DIR",
+    help=f"Save figures, numbers and a page. With --full: {DEFAULT_FOLDER}.",
+)
+@option("--data", type=Path, metavar="FILE", help="The ball-bearing data.")
+@option("--jobs", type=int, metavar="N", help=f"Workers. Default: one a core, up to {_DEFAULT_JOBS}.")
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
 def reproduce(
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Experiments, or scripts. Default: all.")
-    ] = None,
-    list_only: Annotated[
-        bool, typer.Option("--list", help="List the experiments without running them.")
-    ] = False,
-    full: Annotated[
-        bool, typer.Option("--full", help="The papers' protocol: 100 starts and 20,000 sweeps. Takes long.")
-    ] = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help=f"Save figures, numbers and a page. With --full: {DEFAULT_FOLDER}."),
-    ] = None,
-    data: Annotated[Path | None, typer.Option(metavar="FILE", help="The ball-bearing data.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help=f"Workers. Default: one a core, up to {_DEFAULT_JOBS}.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    names: tuple[str, ...],
+    list_only: bool,
+    full: bool,
+    out: Path | None,
+    data: Path | None,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
-    """Run the papers' experiments, and say which results reproduce."""
+    """Run the papers' experiments, and say which results reproduce.
+
+    Each NAME is an experiment or a script. By default all experiments run.
+    """
     with redirect_stdout(sys.stderr):  # what a user's script prints must not spoil the JSON
-        experiments = _select(names or [])
+        experiments = _select(names)
     if list_only:
         _print_list(experiments, as_json)
         return
@@ -62,7 +67,7 @@ def reproduce(
     for experiment in experiments:
         if experiment.read_data and data:
             experiment.read_data(data)
-    inputs = {"the data file": data} | {f"the script {name}": Path(name) for name in names or []}
+    inputs = {"the data file": data} | {f"the script {name}": Path(name) for name in names}
     for path in report.paths():
         check_output(path, inputs)
     report.write_overview()
@@ -94,7 +99,7 @@ def _declared(namespace: dict[str, object]) -> list["Experiment"]:
     return [value for value in namespace.values() if isinstance(value, Experiment)]
 
 
-def _select(names: list[str]) -> list["Experiment"]:
+def _select(names: tuple[str, ...]) -> list["Experiment"]:
     shipped = discover()
     chosen = [experiment for name in names for experiment in _named(name, shipped)]
     return list(({experiment.name: experiment for experiment in chosen} or shipped).values())

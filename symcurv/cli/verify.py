@@ -7,9 +7,9 @@ import difflib
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+from click import argument, command, option
 
 from symcurv.errors import InputError, quoted
 from symcurv.files import check_output
@@ -18,18 +18,16 @@ if TYPE_CHECKING:
     from symcurv.prover import Claim
 
 
-def verify(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[ID|SCRIPT.py]...", help="Claims to show step by step, or your own scripts."),
-    ] = None,
-    list_only: Annotated[bool, typer.Option("--list", help="List the claims without checking them.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write the results to DIR/verify.html.")
-    ] = None,
-) -> None:
-    """Prove the papers' claims, or those in your own script (which is run as Python)."""
+@command()
+@argument("names", nargs=-1, metavar="[ID|SCRIPT.py]...")
+@option("--list", "list_only", is_flag=True, help="List the claims without checking them.")
+@option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@option("--report", type=Path, metavar="DIR", help="Also write the results to DIR/verify.html.")
+def verify(names: tuple[str, ...], list_only: bool, as_json: bool, report: Path | None) -> None:
+    """Prove the papers' claims, or those in your own script.
+
+    A claim that is named by its ID is shown step by step. A script is run as Python.
+    """
     from symcurv.reports import claims as views
     from symcurv.reports.terminal import progress
 
@@ -38,10 +36,10 @@ def verify(
     if report and report.exists() and not report.is_dir():
         raise InputError(f"--report takes a folder, but {report} is a file")
     if report:
-        check_output(report / "verify.html", {f"the script {name}": Path(name) for name in names or []})
+        check_output(report / "verify.html", {f"the script {name}": Path(name) for name in names})
     results = []
     with contextlib.redirect_stdout(sys.stderr):  # what a user's script prints must not spoil the JSON
-        claims, detailed = _selected(names or [])
+        claims, detailed = _selected(names)
         with progress("Verifying", len(claims)) as advance:
             for claim in [] if list_only else claims:
                 results.append(claim.run())
@@ -55,10 +53,10 @@ def verify(
         views.write_report(report / "verify.html", results)
         print(f"wrote {report / 'verify.html'}", file=sys.stderr)
     if not all(result.passed for result in results):
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
-def _selected(names: list[str]) -> tuple[list[Claim], bool]:
+def _selected(names: tuple[str, ...]) -> tuple[list[Claim], bool]:
     """The claims named, and whether they were named by id. Ids choose from the scripts, if any are given."""
     from symcurv.prover import load_claims, shipped_claims
 

@@ -19,10 +19,6 @@ from symcurv.solvers.steps.batches import Each
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.scaling import Scaling
 from symcurv.solvers.stops import Floats
-from symcurv.theory import reducible_map
-from symcurv.theory.nodes import read_setting
-from symcurv.theory.splitting import parting_blocks
-from symcurv.theory.units import NetworkPoint, Unit
 
 SPLIT_NODES = 4  # the steepest splits that are looked at
 PARTINGS = (0.25, 1.0)  # how far the copies part, in the root mean square of their net input
@@ -52,11 +48,17 @@ def resized(landscape: Landscape, nodes: int) -> Problem:
 
 def with_idle_node(narrow: Landscape, theta: Floats) -> Floats:
     """The same function, and the same E, with one more node."""
+    from symcurv.theory import reducible_map  # not at the top, or every fit would import the theory
+
     return reducible_map("alpha", _parts(narrow)[0], theta).theta
 
 
 def splits(narrow: Landscape, theta: Floats) -> Iterator[Floats]:
     """Points at which the copies of one node have parted along a direction of negative curvature."""
+    from symcurv.theory.nodes import read_setting
+    from symcurv.theory.splitting import parting_blocks
+    from symcurv.theory.units import Unit
+
     problem, network = _parts(narrow)
     whitening = _whitening(network, sample(problem.x.floats), theta)
     if not len(whitening):
@@ -117,5 +119,7 @@ def redrawn(theta: Floats, ranking: Each, scaling: Scaling, rng: np.random.Gener
 
 def without(wide: Landscape, theta: Floats, node: int) -> Floats:
     """θ without one node, counted from 0."""
+    from symcurv.theory.units import NetworkPoint, Unit
+
     network = network_of(wide)
     return NetworkPoint(network, theta, FLOAT64).without(Unit(len(network.sizes) - 2, node + 1)).theta
