@@ -1,10 +1,20 @@
 """The one exception that bad input raises."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Puts the subject before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def printed(value: object, write: Callable[[object], str] = str) -> str:

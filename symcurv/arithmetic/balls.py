@@ -34,23 +34,18 @@ class Balls(ScalarArithmetic):
             return value
         if type(value) is int:
             return arb(value)
-        if isinstance(value, Rational) and WorkingPrecision.is_held_at(self.bits):
+        if not WorkingPrecision.is_held_at(self.bits):
+            with WorkingPrecision(self.bits):
+                return self.number(value)
+        if isinstance(value, Rational):
             return rational_ball(value.p, value.q)
         text = float.__repr__(value) if isinstance(value, float) else value
-        if (
-            isinstance(text, str)
-            and (plain := _PLAIN.fullmatch(text))
-            and WorkingPrecision.is_held_at(self.bits)
-        ):
+        if isinstance(text, str) and (plain := _PLAIN.fullmatch(text)):
             return arb(int(plain[1] + plain[2])) / 10 ** len(plain[2])  # most data, in half the time
-        decimal = as_decimal(value)
-        if decimal is None:
-            ball = self.constant(value)  # too few bits may not tell a divisor in it from 0
-            return ball if ball.is_finite() else enclosure(exact(value))
-        if WorkingPrecision.is_held_at(self.bits):
+        if (decimal := as_decimal(value)) is not None:
             return rational_ball(*decimal.as_integer_ratio())
-        with WorkingPrecision(self.bits):
-            return rational_ball(*decimal.as_integer_ratio())
+        ball = self.constant(value)  # too few bits may not tell a divisor in it from 0
+        return ball if ball.is_finite() else enclosure(exact(value))
 
     def _product(self, a: Array, b: Array) -> Any:
         left, right = a.ravel().tolist(), b.ravel().tolist()

@@ -12,7 +12,7 @@ from symcurv.expressions.domains import NONNEGATIVE, POSITIVE
 from symcurv.expressions.enclosures import has_proved_sign
 from symcurv.models import Landscape
 from symcurv.models.bounds import Bounds, read_bounds
-from symcurv.models.names import listed
+from symcurv.wording import listed
 
 
 def read_region(problem: Any, box: Any, decay_bounds: bool) -> Region:

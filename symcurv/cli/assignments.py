@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from symcurv.errors import InputError, quoted
+from symcurv.errors import InputError, about, quoted
 
 
 def read_values(option: str, given: Sequence[str]) -> dict[str, Any] | None:
@@ -47,10 +47,8 @@ def _read_pairs(
             raise InputError(f"{option} takes pairs with decimal points, as in {example}; got {quoted(pair)}")
         if (name := unquoted(name)) in pairs:
             raise InputError(f"{option} gives {quoted(name)} twice")
-        try:
+        with about(f"{option} {name}"):
             pairs[name] = read(values[0])
-        except InputError as error:
-            raise InputError(f"{option} {name}: {error}") from None
     return pairs
 
 

@@ -93,7 +93,7 @@ def fit(
     Names in FORMULA that match columns are inputs, and the rest are parameters.
     Vm[state] is a parameter for each level of the column state.
     """
-    from symcurv.reports import fit_summary, terminal
+    from symcurv.reports import fit_json, fit_summary, terminal
     from symcurv.tables import read_regression
 
     if globally and by is not None:
@@ -130,7 +130,7 @@ def fit(
         terminal.console().print(*fit_summary.fit_for_terminal(data, result, quantities), sep="\n")
     proof = _certify(data, result, timeout) if certify else None
     if as_json:
-        content = fit_summary.as_json(data, result, proof, quantities) | fit_summary.bounds_as_json(found)
+        content = fit_json.as_json(data, result, proof, quantities) | fit_json.bounds_as_json(found)
         print(json.dumps(content, indent=2, allow_nan=False))
     else:
         terminal.console().print(fit_summary.verdict_for_terminal(data, proof, found))

@@ -21,8 +21,8 @@ def search_bounds(
 ) -> GlobalMinimum:
     """It starts from the usual fit, so that running out of time never leaves a worse one."""
     from symcurv.branching import global_minimum
-    from symcurv.models.names import listed
     from symcurv.reports.terminal import progress
+    from symcurv.wording import listed
 
     problem, bounds = data.problem, data.problem.bounds
     ends = {} if bounds is None else bounds.exact

@@ -21,6 +21,8 @@ from symcurv.expressions.table import ABBREVIATIONS, JUMPING, OPERATIONS, SPELLE
 from symcurv.expressions.trees import Call, UndefinedHead, call, children, name_of, nodes, with_children
 from symcurv.precision import WorkingPrecision
 
+_HIGH_POWER = f"an exponent in the formula is past the limit of {limits.POWER:,}"
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -99,7 +101,7 @@ class Builder:
 
     def power(self, base: Expr, exponent: Expr) -> Expr:
         if exponent.is_Rational and abs(exponent) > limits.POWER:
-            raise InputError(f"an exponent in the formula is past the limit of {limits.POWER:,}")
+            raise InputError(_HIGH_POWER)
         if exponent.is_Integer and functions.is_costly_power(base, exponent):
             raise InputError(TOO_LARGE)
         if exponent.is_Integer and exponent < 0:
@@ -174,7 +176,7 @@ class Builder:
         if any(part.is_Rational and functions.bits(part) > functions.LARGEST_BITS for part in parts):
             raise InputError(TOO_LARGE)
         if any(part.is_Pow and part.exp.is_Integer and abs(part.exp) > limits.POWER for part in parts):
-            raise InputError(f"an exponent in the formula is past the limit of {limits.POWER:,}")
+            raise InputError(_HIGH_POWER)
         return Formula(tree, lost_from(tree, self._restrictions), natural_order(self._names))
 
     def _noted(self, node: Expr) -> Expr:

@@ -13,13 +13,7 @@ from sympy.core.assumptions import StdFactKB
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
-from symcurv.expressions.domains import (
-    NEGATIVE,
-    POSITIVE,
-    WHOLE_POWER,
-    ZERO,
-    Domain,
-)
+from symcurv.expressions.domains import NEGATIVE, POSITIVE, WHOLE_POWER, ZERO, Domain
 from symcurv.expressions.enclosures import enclosure, has_proved_sign, may_have_sign
 from symcurv.expressions.functions import LARGEST_BITS, plain
 from symcurv.expressions.table import OPERATIONS

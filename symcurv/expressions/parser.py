@@ -37,6 +37,7 @@ _TOKEN = re.compile(
 _LEFT_SIDE = re.compile(rf"\s*(?:({NAME})\s*(\(\s*{NAME}(?:\s*,\s*{NAME})*\s*\)\s*)?)?[=~]")
 _TYPOGRAPHIC = str.maketrans("−×·", "-**")
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]")
+_TOO_DEEP = f"the formula is nested past the limit of {limits.FORMULA_NESTING} levels"
 
 
 class _Token(NamedTuple):
@@ -61,7 +62,7 @@ def read_formula(formula: object) -> Formula:
     for _ in range(3 * limits.FORMULA_NESTING):  # each bracket can hold a sum of products
         level = {child for node in level for child in node.args}
     if level:
-        raise InputError(f"the formula is nested past the limit of {limits.FORMULA_NESTING} levels")
+        raise InputError(_TOO_DEEP)
     if isinstance(formula, sympy.Lambda):
         raise InputError("a formula is an expression, not a Lambda; pass its .expr")
     symbols = [node for node in nodes(formula) if node.is_Symbol]
@@ -136,7 +137,7 @@ class _Parser:
     def _signed(self, depth: int, power_sign: str = "") -> Expr:
         """`power_sign` is the one before it, if it is an exponent."""
         if depth > limits.FORMULA_NESTING:
-            raise InputError(f"the formula is nested past the limit of {limits.FORMULA_NESTING} levels")
+            raise InputError(_TOO_DEEP)
         negative = False
         while sign := self._take("+", "-"):
             negative ^= sign == "-"

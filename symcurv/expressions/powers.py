@@ -19,9 +19,7 @@ from symcurv.expressions.domains import (
     where,
 )
 from symcurv.expressions.entries import Function, Values, flat
-from symcurv.expressions.functions import (
-    safe_power,
-)
+from symcurv.expressions.functions import safe_power
 from symcurv.expressions.transcendental import precise_exp
 from symcurv.expressions.trees import call
 from symcurv.intervals import elementary

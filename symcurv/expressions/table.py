@@ -13,13 +13,7 @@ from flint import arb
 
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import kinks, powers, special, transcendental
-from symcurv.expressions.domains import (
-    NONZERO,
-    ZERO,
-    Condition,
-    either,
-    where,
-)
+from symcurv.expressions.domains import NONZERO, ZERO, Condition, either, where
 from symcurv.expressions.entries import Abbreviation, Function, flat
 from symcurv.expressions.trees import call
 from symcurv.intervals import elementary

@@ -8,14 +8,7 @@ import sympy
 from flint import arb
 from sympy import Expr
 
-from symcurv.expressions.domains import (
-    NONZERO,
-    POSITIVE,
-    ZERO,
-    Condition,
-    either,
-    where,
-)
+from symcurv.expressions.domains import NONZERO, POSITIVE, ZERO, Condition, either, where
 from symcurv.expressions.entries import Function, Values
 from symcurv.expressions.functions import (
     LARGEST_BITS,

@@ -11,7 +11,7 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import number_text
 from symcurv.expressions.domains import POSITIVE
 from symcurv.expressions.enclosures import has_proved_sign
-from symcurv.models.names import labels_of, listed, read_names
+from symcurv.models.names import labels_of, read_names, require_among
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +47,7 @@ def read_bounds(given: Any, parameters: tuple[str, ...]) -> Bounds | None:
     if (labels := labels_of(given)) is None:
         raise InputError(f'bounds must map names to pairs, as in {{"K": (0, None)}}; got {quoted(given)}')
     names = read_names(labels, "the keys of bounds")
-    if unknown := [name for name in names if name not in parameters]:
-        raise InputError(
-            f"bounds name {listed(unknown)}, which is not among the parameters {listed(parameters)}"
-        )
+    require_among(parameters, names, "bounds name")
     exact, ends = {}, np.full((2, len(parameters)), [[-np.inf], [np.inf]])
     for name, label in zip(names, labels, strict=True):
         if np.asarray(given[label], object).shape != (2,):

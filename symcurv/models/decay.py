@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Expr, S
 
 from symcurv.arrays import as_array
-from symcurv.errors import InputError, quoted
+from symcurv.errors import InputError, about, quoted
 from symcurv.expressions import exact
 from symcurv.models.model import Model
 from symcurv.models.names import labels_of
@@ -34,10 +34,8 @@ def read_decay(given: Any, parameters: tuple[str, ...]) -> Decay:
 
 
 def _strength(value: object, role: str) -> Expr:
-    try:
+    with about(role):
         strength = exact(value)
-    except InputError as error:
-        raise InputError(f"{role}: {error}") from None
     if strength.is_negative:
         raise InputError(f"{role} must not be negative; got {quoted(value)}")
     return strength

@@ -19,9 +19,8 @@ from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.trees import call
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.maps import Coupling, Weights, by_output, row_by_row
-from symcurv.models.names import listed
 from symcurv.models.softmax import Softmax
-from symcurv.wording import rows_named
+from symcurv.wording import listed, rows_named
 
 PROBABILITY_SLACK = 1e-5  # in a row's sum: enough for a softmax that was computed in float32
 

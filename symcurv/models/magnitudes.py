@@ -19,7 +19,7 @@ from symcurv.expressions.kinks import switch_of
 from symcurv.expressions.trees import Call, children, is_call
 from symcurv.models.derivation import Derivation
 from symcurv.models.formulas import FormulaRows
-from symcurv.models.structure import argument, root_mean_square, spread
+from symcurv.models.structure import argument, offsets, root_mean_square, spread
 
 
 class Dimensions:
@@ -76,11 +76,8 @@ class Dimensions:
         if argument(node) is not None:
             self._equations.append(sizes[-1])
         terms = [t for t in sympy.Add.make_args(node.operands[0]) if not is_call(t, "is_zero")]
-        if (
-            node.name in ("log", "arsinh", "lambertw", "power", "row_power")
-            and len(terms) == 1
-            and terms[0].is_Mul
-        ):  # as x/c
+        is_ratio = len(terms) == 1 and terms[0].is_Mul  # as x/c
+        if is_ratio and node.name in ("log", "arsinh", "lambertw", "power", "row_power"):
             self._equations.append(sizes[0])
         return sympy.S.Zero
 
@@ -93,10 +90,8 @@ class Dimensions:
 
     def _note_offset(self, node: Expr) -> None:
         if not self._derivation.symbols(node) <= self._parameters:
-            for term in sympy.Add.make_args(node):
-                coefficient, symbol = term.as_coeff_Mul()
-                if symbol in self._parameters:
-                    self._offsets.setdefault(self._columns[symbol], (term - node) / coefficient)
+            for symbol, value in offsets(node, self._parameters):
+                self._offsets.setdefault(self._columns[symbol], value)
 
     def magnitudes(self, x: Array, y: Array, centred: bool) -> Array:
         """`y` is the size of the model's values, or 0 if that is unknown. Its axes are those of a batch."""
@@ -121,10 +116,10 @@ class Dimensions:
 
     def centre(self, theta: Array, rows: Array, chosen: Array) -> None:
         """Moves each chosen offset in theta (count, n) to where its sum vanishes on its own row of inputs."""
-        offsets = np.array(list(self._offsets), int)
-        if len(offsets):
-            values = self._rows(rows[:, offsets]).table(self._centres, theta).diagonal(axis1=0, axis2=2)
-            theta[:, offsets] = np.where(chosen[:, offsets] & np.isfinite(values), values, theta[:, offsets])
+        moved = np.array(list(self._offsets), int)
+        if len(moved):
+            values = self._rows(rows[:, moved]).table(self._centres, theta).diagonal(axis1=0, axis2=2)
+            theta[:, moved] = np.where(chosen[:, moved] & np.isfinite(values), values, theta[:, moved])
 
     def _rows(self, x: Array) -> FormulaRows:
         return FormulaRows(self._derivation, FLOAT64, x)

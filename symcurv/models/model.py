@@ -14,9 +14,10 @@ from symcurv.expressions.parser import equation
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.formulas import FormulaRows, SystemRows
 from symcurv.models.maps import RowMap
-from symcurv.models.names import labels_of, listed, read_names, read_parameters
+from symcurv.models.names import labels_of, read_names, read_parameters
 from symcurv.models.points import read_point
 from symcurv.models.slips import refuse_e_for_exp, slips
+from symcurv.wording import listed
 
 
 def _right_side(given: object) -> Formula:

@@ -8,11 +8,7 @@ import sympy
 
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, natural_order
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+from symcurv.wording import listed
 
 
 def read_names(names: object, role: str) -> tuple[str, ...]:
@@ -31,6 +27,14 @@ def read_names(names: object, role: str) -> tuple[str, ...]:
     if repeated := [name for name, count in Counter(found).items() if count > 1]:
         raise InputError(f"{role} name {listed(repeated)} more than once")
     return tuple(found)
+
+
+def require_among(parameters: tuple[str, ...], names: Iterable[str], subject: str) -> None:
+    known = set(parameters)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"{subject} {listed(unknown)}, which is not among the parameters {listed(parameters)}"
+        )
 
 
 def labels_of(values: Any) -> list[Any] | None:

@@ -7,7 +7,8 @@ import numpy as np
 from symcurv.arithmetic import Arithmetic, Array, Balls, Numbers
 from symcurv.arrays import as_array
 from symcurv.errors import InputError
-from symcurv.models.names import labels_of, listed, read_names
+from symcurv.models.names import labels_of, read_names, require_among
+from symcurv.wording import listed
 
 
 def in_order(theta: Any, parameters: tuple[str, ...], role: str, default: object = None) -> object:
@@ -16,11 +17,7 @@ def in_order(theta: Any, parameters: tuple[str, ...], role: str, default: object
         return theta
     names = read_names(labels, f"the keys of {role}")
     values = {name: theta[label] for name, label in zip(names, labels, strict=True)}
-    known = set(parameters)
-    if unknown := [name for name in values if name not in known]:
-        raise InputError(
-            f"{role} names {listed(unknown)}, which is not among the parameters {listed(parameters)}"
-        )
+    require_among(parameters, names, f"{role} names")
     if default is None and (missing := [name for name in parameters if name not in values]):
         raise InputError(f"{role} gives no value for {listed(missing)}")
     return [values.get(name, default) for name in parameters]

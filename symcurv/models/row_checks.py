@@ -1,5 +1,4 @@
-"""What users are told of rows on which a formula has no value: a note if it has a limit, or else a
-refusal."""
+"""What users are told of rows on which a formula has no value: a note of its limit, or a refusal."""
 
 from collections.abc import Iterator, Mapping
 from operator import itemgetter

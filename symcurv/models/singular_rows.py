@@ -50,10 +50,7 @@ class Limits:
             return []
         quantities = self.quantities(arithmetic, inputs)
         flags = np.array([quantity == 0 for quantity in quantities], bool)
-        if (
-            x is not None
-            and (unsure := ~(flags | [quantity != 0 for quantity in quantities]).all(axis=0)).any()
-        ):
+        if x is not None and (unsure := ~(flags | [q != 0 for q in quantities]).all(axis=0)).any():
             exact = x.rearranged(lambda array: array[unsure, : len(inputs)]).exact
             flags[:, unsure] = [quantity == 0 for quantity in EXACT.run(self.quantities, EXACT, [*exact.T])]
         if inputs[0].dtype == FLOAT64.dtype:  # so that a prediction takes no limit from the wrong side

@@ -1,5 +1,6 @@
 """What a model's form tells a solver: which parameters are linear, and how far the others can move."""
 
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +12,8 @@ from symcurv.arithmetic.float64 import norm
 from symcurv.expressions.trees import Call, nodes
 from symcurv.models.derivation import Derivation, Staged, derive
 from symcurv.models.formulas import FormulaRows
-from symcurv.models.groups import GroupedModel, added_up
+from symcurv.models.grouped_rows import added_up
+from symcurv.models.groups import GroupedModel
 from symcurv.models.model import Model
 from symcurv.models.networks import Network, TiedNetwork
 
@@ -97,6 +99,14 @@ def argument(node: Expr) -> Expr | None:
     return node.operands[-1]  # a power's exponent
 
 
+def offsets(total: Expr, parameters: Collection[Expr]) -> Iterator[tuple[Expr, Expr]]:
+    """Each parameter that is a term of the sum, with the value at which the sum vanishes."""
+    for term in sympy.Add.make_args(total):
+        coefficient, symbol = term.as_coeff_Mul()
+        if symbol in parameters:
+            yield symbol, (term - total) / coefficient
+
+
 def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
     """For each parameter, the change that moves the argument of some exp, sigmoid, sine or the like by 1.
 
@@ -140,15 +150,13 @@ def slope_sizes(model: Model, x: Array, theta: Array) -> Array:
     if not isinstance(model, GroupedModel):
         return root_mean_square(model.bind(FLOAT64, x).expand(theta, 1).slopes)
     rows = model.bind(FLOAT64, x)
-    return _size_at_each_place(rows.expand(theta, 1).own_slopes, rows.places, rows.size)[
-        ..., : theta.shape[-1]
-    ]
+    sizes = _size_at_each_place(rows.expand(theta, 1).own_slopes, rows.places, rows.size)
+    return sizes[..., : theta.shape[-1]]
 
 
 def _size_at_each_place(values: Array, places: Array, size: int) -> Array:
-    squares: Array = added_up(FLOAT64, values * values, places, size) / np.bincount(
-        places.ravel(), None, size
-    )
+    counts = np.bincount(places.ravel(), minlength=size)
+    squares: Array = added_up(FLOAT64, values * values, places, size) / counts
     return np.sqrt(squares)
 
 

@@ -1,23 +1,21 @@
-"""Where a landscape's kinks are, in float64, and the same landscape with them rounded off.
+"""Where a landscape's kinks are, in float64.
 
 Each maximum(a, b) in a model, an activation or a loss has a *switch*, a - b, on each row. E has a kink where
 a switch that some parameter moves is 0.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from copy import copy
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from sympy import Expr
 
 from symcurv.arithmetic import FLOAT64, Array
 from symcurv.expressions import Formula
-from symcurv.expressions.kinks import kinked, kinks_in, switch_of
-from symcurv.expressions.trees import children, with_children
-from symcurv.models.activations import Activation
+from symcurv.expressions.kinks import kinks_in, switch_of
 from symcurv.models.derivation import Derivation, Staged, derive
-from symcurv.models.groups import GroupedModel, OwnParameters
+from symcurv.models.grouped_rows import OwnParameters
+from symcurv.models.groups import GroupedModel
 from symcurv.models.landscape import Landscape
 from symcurv.models.losses import Loss, scaled
 from symcurv.models.model import Model
@@ -35,9 +33,9 @@ def _kinks(formula: Formula) -> list[Expr]:
     return kinks_in(formula.tree)
 
 
-def _formulas(model: Model) -> tuple[Formula, ...]:
+def formulas_of(model: Model) -> tuple[Formula, ...]:
     if isinstance(model, TiedNetwork):
-        return (*_formulas(model.network), *model.values.values())
+        return (*formulas_of(model.network), *model.values.values())
     if isinstance(model, Network):
         return (model.final.formula, model.hidden.formula)[: len(model.layers)]
     if isinstance(model, GroupedModel):
@@ -49,14 +47,14 @@ def has_kinks(landscape: Landscape) -> bool:
     """Whether a maximum in it holds a parameter. Most landscapes have none, and this is all that they pay."""
     if not isinstance(landscape, Problem):
         return isinstance(landscape, Objective) and bool(_kinks(landscape.formula))
-    kinks = (kink for formula in _formulas(landscape.model) for kink in _kinks(formula))
+    kinks = (kink for formula in formulas_of(landscape.model) for kink in _kinks(formula))
     inputs = () if landscape.is_network else landscape.model.inputs
-    return _has_kinked_loss(landscape) or any(
+    return has_kinked_loss(landscape) or any(
         symbol.name not in inputs for kink in kinks for symbol in kink.free_symbols
     )
 
 
-def _has_kinked_loss(problem: Problem) -> bool:
+def has_kinked_loss(problem: Problem) -> bool:
     return type(problem.loss_function) is Loss and bool(_kinks(problem.loss_function.formula))
 
 
@@ -100,7 +98,7 @@ def _of_model(model: Model, theta: Array, x: Array) -> Switches:
         for row, kink, u in _of_formulas(model.formulas, model.parameters, (), own, x[:1]):
             yield kink, np.where(np.arange(len(x)) == row, u, np.nan)
     else:
-        found = [*_of_formulas(_formulas(model), model.parameters, model.inputs, own, x)]
+        found = [*_of_formulas(formulas_of(model), model.parameters, model.inputs, own, x)]
     yield from ((kink, u) for _, kink, u in found)
 
 
@@ -123,7 +121,7 @@ def switches(landscape: Landscape, theta: Array) -> Iterator[tuple[slice, Expr, 
     size = landscape.rows if isinstance(landscape.model, System) else BLOCK_ROWS
     for rows in (slice(start, start + size) for start in range(0, landscape.rows, size)):
         yield from ((rows, *each) for each in _of_model(landscape.model, theta, landscape.x.floats[rows]))
-        if _has_kinked_loss(landscape):
+        if has_kinked_loss(landscape):
             yield from ((rows, *each) for each in _of_loss(landscape, theta, rows))
 
 
@@ -163,51 +161,3 @@ def sizes(landscape: Landscape, theta: Array, scale: Array) -> dict[Expr, float]
             size = min(np.median(change[moves]), np.ptp(u[moves]) or np.inf)
             found[kink] = max(found.get(kink, 0.0), float(size))
     return {kink: size for kink, size in found.items() if size < np.inf}
-
-
-def rounded(landscape: Landscape, widths: Mapping[Expr, Expr]) -> Landscape:
-    """With a parabola in place of each of these maxima, where its switch is within its width of 0.
-
-    Further out nothing changes. Any tail there would give an idle term a shape for a huge amplitude to fit.
-    """
-
-    @cache
-    def rewrite(node: Expr) -> Expr:
-        new = with_children(node, [*map(rewrite, children(node))])
-        if node not in widths:
-            return new
-        u, width = switch_of(new), widths[node]
-        if new.operands[1] != 0:
-            return new + kinked("relu", [width - kinked("abs", [u])]) ** 2 / (4 * width)
-        ramp = kinked("relu", [u + width])  # the same in one ramp, whose powers `stability` knows
-        bend = kinked("min", [ramp, 2 * width])
-        return bend * (2 * ramp - bend) / (4 * width)
-
-    def change(formula: Formula) -> Formula:
-        return Formula(rewrite(formula.tree), formula.guards, formula.names)
-
-    other = copy(landscape)  # which drops the evaluators
-    if isinstance(other, Objective):
-        other.formula = change(other.formula)
-    elif isinstance(other, Problem):
-        other.model = _changed(other.model, change)
-        if _has_kinked_loss(other):
-            other.loss_function = Loss(change(other.loss_function.formula), other.loss_function.name)
-    return other
-
-
-def _changed(model: Model, change: Callable[[Formula], Formula]) -> Model:
-    other = copy(model)
-    vars(other).pop("_formulas", None)
-    if isinstance(other, TiedNetwork):
-        values = {name: change(formula) for name, formula in other.values.items()}
-        return TiedNetwork(_changed(other.network, change), values, other.parameters)  # type: ignore[arg-type]
-    if isinstance(other, Network):
-        other.hidden, other.final = (Activation(change(f.formula)) for f in (other.hidden, other.final))
-    elif isinstance(other, GroupedModel):
-        other.template = _changed(other.template, change)
-    elif formulas := _formulas(model):
-        other._formulas = tuple(map(change, formulas))
-    else:
-        return model
-    return other

@@ -13,7 +13,7 @@ from symcurv.expressions.kinks import switch_of
 from symcurv.expressions.trees import Call, call, is_call, nodes
 from symcurv.models.derivation import Derivation, Staged
 from symcurv.models.model import Model
-from symcurv.models.structure import linear_parameters
+from symcurv.models.structure import linear_parameters, offsets
 
 MOST_RENAMED = 6  # parameters of a term, whose every order is tried against another's
 MOST_PARTS = 64  # of a product of sums that is multiplied out
@@ -96,13 +96,9 @@ class Terms:
                 inner = outer.operands[-1] if isinstance(outer, Call) else outer.base
                 inner = switch_of(outer) if is_call(outer, "maximum") else inner
                 inner = outer.operands[0] if is_call(outer, "voigt") else inner
-                for total in filter(
-                    lambda node: node.is_Add and self._inputs(node), sympy.Mul.make_args(inner)
-                ):
-                    for term in total.args:
-                        coefficient, symbol = term.as_coeff_Mul()
-                        if symbol in self._index:
-                            found.setdefault(self._index[symbol], (term - total) / coefficient)
+                for total in sympy.Mul.make_args(inner):
+                    for symbol, value in offsets(total, self._index) if self._inputs(total) else ():
+                        found.setdefault(self._index[symbol], value)
         return found
 
     @cached_property

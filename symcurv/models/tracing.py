@@ -100,9 +100,7 @@ class _StandIn(NDArrayOperatorsMixin):
         if method != "__call__" or options:
             self.recorder.refuse(f"uses {ufunc.__name__} with options, or across rows")
         tree = self.recorder.applied(ufunc.__name__, operands)
-        if (
-            target is not None and self.is_array
-        ):  # it changes under all its names, whereas a scalar is replaced
+        if target is not None and self.is_array:  # an array changes under all its names, unlike a scalar
             self.tree = tree
             return self
         is_array = any(isinstance(each, _StandIn) and each.is_array for each in operands)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import astuple
-from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from symcurv.models import Problem
 from symcurv.reports.terminal import table, text
-from symcurv.tables import Regression, rows_in_words
+from symcurv.tables import Regression
+from symcurv.wording import rows_in_words
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -22,61 +22,7 @@ _MOST_PROFILE_WORK = 10**7  # rows × parameters³
 _LOCAL = "This verdict is local: it does not rule out a better fit elsewhere, or a better formula."
 
 
-def as_json(
-    data: Regression, fit: Fit, proof: Certificate | None, quantities: dict[str, str]
-) -> dict[str, Any]:
-    return outcome_as_json(data, fit, proof, quantities) | reading_as_json(data)
-
-
-def _inference_as_json(fit: Fit, quantities: dict[str, str]) -> dict[str, Any]:
-    if fit.stop == "invalid":
-        return {"intervals": {}, "derived": {}, "statistics": None}
-    found = fit.statistics
-    return {
-        "intervals": {name: [*map(_finite, ends)] for name, ends in _intervals(fit).items()},
-        "derived": {name: _with_nulls(fit.derive(formula)) for name, formula in quantities.items()},
-        "statistics": _with_nulls(found)
-        | {"correlations": [[*pair, value] for pair, value in found.correlations.items()]},
-    }
-
-
-def _with_nulls(record: object) -> dict[str, Any]:
-    return {key: _finite(value) if isinstance(value, float) else value for key, value in vars(record).items()}
-
-
-def outcome_as_json(
-    data: Regression, fit: Fit, proof: Certificate | None, quantities: dict[str, str]
-) -> dict[str, Any]:
-    return {
-        "parameters": {
-            name: {"value": _finite(value), "stderr": _finite(error)}
-            for name, value, error in zip(fit.parameters, fit.theta, fit.stderr, strict=True)
-        },
-        "loss": _finite(fit.loss),
-        "stop": fit.stop,
-        "message": data.in_file_rows(fit.message),
-        "verdict": proof.verdict if proof else None,
-        "is_global": proof.is_global if proof else None,
-        "reason": data.in_file_rows(proof.reason) if proof else None,
-    } | _inference_as_json(fit, quantities)
-
-
-def reading_as_json(data: Regression) -> dict[str, Any]:
-    return {
-        "formula": f"{data.left} ~ {data.right}",
-        "inputs": data.problem.model.inputs,
-        "fixed": {name: float(value) for name, value in data.fixed.items()},
-        "sigma": data.sigma,
-        "columns": data.columns,
-        "unused_columns": data.unused,
-        "rows": data.problem.rows,
-        "skipped": len(data.skipped),
-        "skipped_rows": data.skipped,
-        "notes": data.notes,
-    }
-
-
-def _intervals(fit: Fit) -> dict[str, tuple[float, float]]:
+def quick_intervals(fit: Fit) -> dict[str, tuple[float, float]]:
     """Empty where there is no minimum to take them from, or they would take long."""
     size = len(fit.theta)
     is_quick = isinstance(fit.problem, Problem) and fit.problem.rows * size**3 <= _MOST_PROFILE_WORK
@@ -92,7 +38,7 @@ def _span(low: float, high: float, digits: int) -> str:
 
 def estimates(fit: Fit, quantities: dict[str, str], digits: int) -> list[tuple[str, float, float, str]]:
     """The name, value, error and interval of each parameter, and then of each derived quantity."""
-    intervals = {name: _span(*ends, digits) for name, ends in _intervals(fit).items()}
+    intervals = {name: _span(*ends, digits) for name, ends in quick_intervals(fit).items()}
     derived: list[Any] = [(name, *astuple(fit.derive(formula))) for name, formula in quantities.items()]
     return [
         (name, value, error, intervals.get(name, ""))
@@ -104,16 +50,7 @@ def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> 
     found = estimates(fit, quantities, 6)
     has_intervals = any(interval for *_, interval in found)
     rows = [
-        (
-            name,
-            f"{value:.10g}",
-            f"{error:.4g}"
-            if isfinite(error)
-            else "at its bound"
-            if name in fit.at_bounds
-            else "not determined",
-            *[interval] * has_intervals,
-        )
+        (name, f"{value:.10g}", _error_text(error, name in fit.at_bounds), *[interval] * has_intervals)
         for name, value, error, interval in found
     ]
     problem, (numbers, *sentences) = data.problem, fit.statistics.sentences()
@@ -134,6 +71,12 @@ def fit_for_terminal(data: Regression, fit: Fit, quantities: dict[str, str]) -> 
     return [reading_for_terminal(data), text(""), errors, text(""), _labelled(outcome)]
 
 
+def _error_text(error: float, is_at_bound: bool) -> str:
+    if math.isfinite(error):
+        return f"{error:.4g}"
+    return "at its bound" if is_at_bound else "not determined"
+
+
 def reading_for_terminal(data: Regression) -> RenderableType:
     rows = f"{data.problem.rows:,} used"
     if data.skipped:
@@ -149,13 +92,6 @@ def reading_for_terminal(data: Regression) -> RenderableType:
         *(("Note", text(note, "yellow")) for note in data.notes),
     ]
     return _labelled([(label, fact) for label, fact in facts if fact])
-
-
-def bounds_as_json(found: GlobalMinimum | None) -> dict[str, Any]:
-    if found is None:
-        return {}
-    bounds = {"lower": _finite(found.lower), "upper": _finite(found.upper)}
-    return {"global": {"status": found.status, **bounds, "boxes": found.boxes, "reason": found.reason}}
 
 
 def verdict_for_terminal(
@@ -180,7 +116,3 @@ def _labelled(facts: list[tuple[str, object]]) -> RenderableType:
     grid.show_header, grid.box = False, None
     grid.columns[0].min_width = len("Unused columns")
     return grid
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if isfinite(value) else None

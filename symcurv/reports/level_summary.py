@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from symcurv.reports import fit_summary, terminal
+from symcurv.reports import fit_json, fit_summary, terminal
 
 if TYPE_CHECKING:
     from symcurv.certificates import Certificate
@@ -27,10 +27,10 @@ def as_json(
     data: Regression, column: str, levels: Sequence[Level], quantities: dict[str, str]
 ) -> dict[str, Any]:
     groups = {
-        name: fit_summary.outcome_as_json(part, fit, proof, quantities) | {"rows": len(part.rows)}
+        name: fit_json.outcome_as_json(part, fit, proof, quantities) | {"rows": len(part.rows)}
         for name, part, fit, proof in levels
     }
-    return {"by": column, "groups": groups} | fit_summary.reading_as_json(data)
+    return {"by": column, "groups": groups} | fit_json.reading_as_json(data)
 
 
 def print_table(data: Regression, column: str, levels: Sequence[Level], quantities: dict[str, str]) -> None:

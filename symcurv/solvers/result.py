@@ -12,7 +12,7 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.errors import InputError
 from symcurv.models import Landscape, Problem
-from symcurv.models.names import listed, read_names
+from symcurv.models.names import read_names
 from symcurv.solvers.diagnosis.messages import message, search_message
 from symcurv.solvers.inference.bands import Derived, band, derived, quantile
 from symcurv.solvers.inference.errors import Uncertainty, uncertainty
@@ -20,7 +20,7 @@ from symcurv.solvers.inference.goodness import Statistics, statistics
 from symcurv.solvers.inference.profiles import intervals
 from symcurv.solvers.stops import Ending, Floats, Search, Stop
 from symcurv.solvers.traces import Trace
-from symcurv.wording import counted, spoken
+from symcurv.wording import counted, listed, spoken
 
 if TYPE_CHECKING:
     from pathlib import Path

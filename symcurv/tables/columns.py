@@ -10,18 +10,12 @@ from symcurv.errors import InputError, quoted
 from symcurv.tables import bulk, footers, summaries
 from symcurv.tables.cells import Column, is_missing, is_number, is_word
 from symcurv.tables.layout import SEPARATORS, Table
+from symcurv.wording import rows_in_words
 
-_ROWS_SHOWN = 8
 _FIRST_LINES = 4  # the header, perhaps units, and a row of data
 _BLOCK_LINES, _BULK_LINES = 1024, 4096
 _REMARKS = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
 _STARTS_WITH_TEXT = re.compile(r"\n[^-+.0-9\n]")
-
-
-def rows_in_words(rows: Sequence[int]) -> str:
-    more = len(rows) - _ROWS_SHOWN
-    numbers = ", ".join(map(str, rows[:_ROWS_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
-    return f"row{'s' * (len(rows) > 1)} {numbers}"
 
 
 class Columns(NamedTuple):
@@ -70,7 +64,7 @@ class _Reader:
             row = self._as_floats(row) or self._at_once(row) or self._one_by_one(row, _BLOCK_LINES)
 
     def _as_floats(self, first: int) -> int | None:
-        """Likewise. The first and last blocks stay text, as they show the decimal mark and any summary."""
+        """As `_at_once`. The first and last blocks stay text: they show the decimal mark and any summary."""
         table = self._table
         count = min(_BULK_LINES, len(table.lines) - _BLOCK_LINES - first)
         if first < self._bulk_from or count <= 0 or len(self.rows) < _BLOCK_LINES:
@@ -91,9 +85,8 @@ class _Reader:
             return None
         if self._may_hold_summary(first, _BLOCK_LINES) and summaries.summary_label(set(cells)):
             return None
-        if _STARTS_WITH_TEXT.search(
-            "\n".join(["", *cells[min(self._places) :: width]])
-        ):  # it may be a footer
+        may_be_footer = _STARTS_WITH_TEXT.search("\n".join(["", *cells[min(self._places) :: width]]))
+        if may_be_footer:
             return None
         for k, column in self.cells.items():
             column += cells[k::width]

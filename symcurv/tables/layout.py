@@ -8,11 +8,11 @@ from itertools import repeat
 
 from symcurv.errors import InputError, quoted
 from symcurv.tables.lines import Lines
+from symcurv.wording import listed
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 HEADER_LINES = 500  # how far down the header may be
 SAMPLE_ROWS = 20
-_NAMES_SHOWN = 12
 
 Record = tuple[int, list[str]]  # the line on which a row starts, counted from 1, and its cells
 
@@ -57,9 +57,8 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
+def quoted_list(names: Sequence[str]) -> str:
+    return listed(map(quoted, names), 12)
 
 
 def records_of(lines: Lines, separator: str, first_row: int) -> Iterator[Record]:
@@ -97,6 +96,6 @@ def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
         "" if all(map(str.isidentifier, names)) else ". In a formula, put a name like `time (s)` in backticks"
     )
     return InputError(
-        f"there is no column {quoted(name)}: {header} names {listed(names)}{hint}"
+        f"there is no column {quoted(name)}: {header} names {quoted_list(names)}{hint}"
         + ". --columns renames them in order" * header.startswith("row")
     )

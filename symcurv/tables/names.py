@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from symcurv.errors import InputError, quoted
 from symcurv.models import Model
-from symcurv.tables.layout import folded, listed, no_column
+from symcurv.tables.layout import folded, no_column, quoted_list
 from symcurv.tables.sources import Source
 
 
@@ -57,8 +57,8 @@ def remarks(table: Source, places: dict[str, int], model: Model, indexed: Collec
 
 def no_inputs(table: Source, model: Model) -> InputError:
     return InputError(
-        f"none of {listed(model.parameters)} is a column, so the model would be a constant: "
-        f"{table.header} names {listed([name for name in table.names if name])}. Check the spelling, "
+        f"none of {quoted_list(model.parameters)} is a column, so the model would be a constant: "
+        f"{table.header} names {quoted_list([name for name in table.names if name])}. Check the spelling, "
         "or name the columns with --columns; or, if a constant is meant, give every parameter a --start"
     )
 
@@ -82,8 +82,8 @@ def _only(table: Source, alike: list[int], names: list[str]) -> int:
         return alike[0]
     raise InputError(
         f"{table.header}, column{'s' * (len(alike) > 1)} {' and '.join(str(k + 1) for k in alike)}: "
-        f"matching {listed(names)} to {listed([table.names[k] for k in alike])} is ambiguous, as they differ "
-        "only in letter case. Write the column's name exactly as the header does"
+        f"matching {quoted_list(names)} to {quoted_list([table.names[k] for k in alike])} is ambiguous, as "
+        "they differ only in letter case. Write the column's name exactly as the header does"
     )
 
 

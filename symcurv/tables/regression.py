@@ -1,10 +1,10 @@
 """A table and a formula `left ~ right`, made into a problem."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from symcurv.arithmetic import FLOAT64, Array, Numbers
 from symcurv.arrays import as_array
-from symcurv.errors import InputError, quoted
-from symcurv.expressions import Formula, parse
-from symcurv.expressions.parser import equation
+from symcurv.errors import InputError, about, quoted
+from symcurv.expressions import Formula
 from symcurv.models import Model, Problem
 from symcurv.models.groups import GroupedModel, rows_by_level
 from symcurv.models.names import labels_of
 from symcurv.tables import levels, names, summaries
 from symcurv.tables.cells import MARKS
-from symcurv.tables.layout import listed
+from symcurv.tables.formula_text import column_names, parsed, sides
+from symcurv.tables.layout import quoted_list
 from symcurv.tables.sources import Cells, Frame, Source
 from symcurv.tables.text_files import Reading, TextFile, opened
 
@@ -89,18 +89,18 @@ def read_regression(
     """
     if decimal is not None and decimal not in MARKS:
         raise InputError(f"the decimal mark must be {' or '.join(MARKS)}; got {quoted(decimal)}")
-    texts = _sides(formula)
-    left, right, indexed = _parsed(texts)
+    texts = sides(formula)
+    left, right, indexed = parsed(texts)
     weights = [sigma] if isinstance(sigma, str) else []
     grouping = list(dict.fromkeys([*indexed.values(), *([] if by is None else [by])]))
     declared = [
         *parameters,
         *(str(k) for given in (fix, options.get("bounds")) for k in labels_of(given) or ()),
     ]
-    file, reading = opened(data), Reading(_column_names(columns), sheet, encoding)
+    file, reading = opened(data), Reading(column_names(columns), sheet, encoding)
     if file is None and reading != Reading():
         raise InputError("columns, sheet and encoding are for reading a file, and the data are not one")
-    with nullcontext() if file is None else _about(file.name):
+    with nullcontext() if file is None else about(file.name):
         others = [*right.names, *weights, *grouping]
         source: Source = Frame(data) if file is None else TextFile(file.content, reading, left.names, others)
         for name in indexed.keys() & set(source.names):
@@ -148,49 +148,6 @@ def read_regression(
     )
 
 
-def split_outside_names(text: str, separator: str) -> list[str]:
-    """Splits at each `separator` that is not in backticks."""
-    hidden = re.sub("`[^`]*`", lambda name: "`" * len(name[0]), text)
-    cuts = [-1, *(k for k, character in enumerate(hidden) if character == separator), len(text)]
-    return [text[start + 1 : end].strip() for start, end in pairwise(cuts)]
-
-
-def _column_names(given: Sequence[str] | str | None) -> tuple[str, ...] | None:
-    if isinstance(given, str):
-        return tuple(map(levels.unquoted, split_outside_names(given, ",")))
-    return None if given is None else tuple(map(str, given))
-
-
-def _sides(formula: object) -> list[str]:
-    texts = split_outside_names(formula, "~") if isinstance(formula, str) else []
-    if len(texts) == 1:
-        name, right = equation(texts[0])
-        texts = [name, right.strip()] if name else split_outside_names(texts[0], "=")
-    if len(texts) != 2 or not all(texts):
-        raise InputError(
-            'the formula needs one ~ or = between the data and the model, as in "y ~ a*exp(-k*x)"'
-        )
-    return texts
-
-
-def _parsed(texts: list[str]) -> tuple[Formula, Formula, dict[str, str]]:
-    with _about("left of ~"):
-        left = parse(texts[0])
-    with _about("right of ~"):
-        right, indexed = levels.parse_indexed(texts[1])
-    if not left.names:
-        raise InputError(f"the left side, {quoted(texts[0])}, names no column")
-    return left, right, indexed
-
-
-@contextmanager
-def _about(subject: object) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
-
-
 def _template(source: Source, right: Formula, places: dict[str, int], declared: Collection[str]) -> Model:
     if all(name in places for name in right.names):
         raise InputError("the formula has no parameters: each name on its right side is a column")
@@ -204,7 +161,7 @@ def _complete_rows(cells: Cells, headers: Sequence[str]) -> NDArray[np.bool_]:
     complete: NDArray[np.bool_] = ~np.logical_or.reduce(cells.is_missing)
     if not complete.any():
         gaps = [*compress(headers, map(np.any, cells.is_missing))]
-        raise InputError(f"no data are left: every row has a missing value, in {listed(gaps)}")
+        raise InputError(f"no data are left: every row has a missing value, in {quoted_list(gaps)}")
     return complete
 
 

@@ -1,5 +1,4 @@
-"""What a source of columns gives: cells, and which are missing. A frame or a mapping is the plainest
-source."""
+"""What a source of columns gives, and the plainest source: a frame or a mapping."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol

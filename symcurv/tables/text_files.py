@@ -16,7 +16,7 @@ from symcurv.tables.columns import read_columns
 from symcurv.tables.dates import holds_dates, read_dates
 from symcurv.tables.headerless import without_header
 from symcurv.tables.headers import find_table
-from symcurv.tables.layout import SEPARATORS, Table, listed
+from symcurv.tables.layout import SEPARATORS, Table
 from symcurv.tables.lines import Lines, decoded
 from symcurv.tables.sources import Cells, are_text, unlabelled
 from symcurv.tables.workbook import is_workbook, read_sheet
@@ -134,9 +134,7 @@ def _placing(table: Table, is_named: bool) -> list[str]:
     )
     notes = [f"{start}; the text above it was passed over."] * has_title
     if not (table.has_header or is_named):
-        notes.append(
-            f"With no header, the columns of numbers are taken as {listed(['x', 'y'])}. --columns names them."
-        )
+        notes.append("With no header, the columns of numbers are taken as 'x', 'y'. --columns names them.")
     shapes = [(len(cells), cells[0]) for cells in table.sample if cells]
     if table.has_header and shapes == [(len(table.names) + 1, str(k + 1)) for k in range(len(shapes) or 1)]:
         notes.append(

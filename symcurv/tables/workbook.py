@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from symcurv import limits
 from symcurv.errors import InputError, quoted
-from symcurv.tables.layout import listed
+from symcurv.tables.layout import quoted_list
 
 _ROWS = 2**20  # the most that a sheet can have
 
@@ -39,8 +39,8 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
         ):
             sheet = _chosen(book.worksheets, name)
             others = [other.title for other in book.worksheets if other is not sheet and name is None]
-            note = f"Read the sheet {quoted(sheet.title)}, and not {listed(others)}. --sheet chooses another."
-            return Sheet(_as_text(sheet, room), [note] if others else [])
+            note = f"Read the sheet {quoted(sheet.title)}, and not {quoted_list(others)}."
+            return Sheet(_as_text(sheet, room), [f"{note} --sheet chooses another."] if others else [])
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -91,7 +91,7 @@ def _chosen(sheets: list[Any], name: str | None) -> Any:
         if name in (sheet.title, None):
             return sheet
     raise InputError(
-        f"there is no sheet {quoted(name)}: the workbook has {listed([s.title for s in sheets])}"
+        f"there is no sheet {quoted(name)}: the workbook has {quoted_list([s.title for s in sheets])}"
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
-from symcurv.models.groups import GroupedExpansion
+from symcurv.models.grouped_rows import GroupedExpansion
 from symcurv.solvers.groups import arrow
 
 DECAYS = "y ~ a[g]*exp(-k[g]*x) + c"

@@ -11,8 +11,8 @@ from symcurv.certificates.verify.balls import block, identity, midpoints, others
 from symcurv.certificates.verify.interval_matrices import rough_inverse
 from symcurv.intervals import Interval
 from symcurv.models import Landscape
-from symcurv.models.names import listed
 from symcurv.precision import WorkingPrecision
+from symcurv.wording import listed
 
 GLOBAL = "It is a global minimum."
 CREVASSE = 100_000  # their threshold on the condition number

@@ -95,9 +95,8 @@ def _float(j: float, k: float, *point: Any) -> Any:
         if (chosen := is_far & (loss > _SMALL_LOSS) & (abs(z.imag) < 1) & (square < 750)).any():
             gaussian = np.exp(-(z[chosen] ** 2)) / (width[chosen] * math.sqrt(math.pi))
             value[chosen] += _upwards(n, gaussian, zeta[chosen], sigma[chosen], math.inf)
-        if (
-            chosen := (loss > _LARGE_LOSS) & ~is_far & (z.imag <= 1.5) & (sigma > 0) & np.isfinite(value)
-        ).any():
+        chosen = (loss > _LARGE_LOSS) & ~is_far & (z.imag <= 1.5) & (sigma > 0) & np.isfinite(value)
+        if chosen.any():
             with WorkingPrecision():  # only a high order gets here
                 value[chosen] = [
                     complex(_at_a_point(n, acb(c), arb(s)))

@@ -122,7 +122,7 @@ class Bisection:
                 shares = 16.0 ** -np.arange(1, 15)[:, None] * (marks[-1] - marks[0])
                 marks = np.concatenate([marks, marks[0] + shares, marks[-1] - shares, 0 * marks[:1]])
             for j in range(size):
-                rays = np.tile(root[None], (2, len(marks), 1))  # type: Any
+                rays: Any = np.tile(root[None], (2, len(marks), 1))
                 cut = rays.hi[0, :, j] = rays.lo[1, :, j] = marks[:, j].clip(root.lo[j], root.hi[j])
                 below, above = ~self._may_hold(rays.reshape(-1, size)).reshape(2, -1)
                 root.lo[j] = cut[below].max(initial=root.lo[j])

@@ -22,7 +22,8 @@ import numpy as np
 from symcurv.arithmetic import FLOAT64
 from symcurv.arithmetic.float64 import norm
 from symcurv.models.evaluators import SummedLoss
-from symcurv.models.groups import GroupedExpansion, GroupedModel, added_up
+from symcurv.models.grouped_rows import GroupedExpansion, added_up
+from symcurv.models.groups import GroupedModel
 from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.steps.noise import EPSILON, HUGE, UNDERFLOW
 from symcurv.solvers.steps.quadratic import LOOSE, MOST_ITERATIONS

@@ -13,9 +13,9 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import read_formula
 from symcurv.models import Objective, Problem
 from symcurv.models.losses import Robust
-from symcurv.models.names import listed
 from symcurv.solvers.inference.errors import Uncertainty
 from symcurv.solvers.stops import Floats
+from symcurv.wording import listed
 
 NORMAL_MAD = 0.6744897501960817  # the median of |z| for a standard normal z
 OUTLYING = 2.5  # standard deviations, past which a residual is an outlier

@@ -14,6 +14,7 @@ import sympy
 
 from symcurv.arithmetic import FLOAT64
 from symcurv.models import Landscape, Problem, switches
+from symcurv.models.smoothing import rounded
 from symcurv.solvers import loop
 from symcurv.solvers.descents import Descents
 from symcurv.solvers.diagnosis.classify import level_ending
@@ -46,7 +47,7 @@ def _followed(method: Method, near: Neighbourhood, first: int, sweeps: int) -> t
     for decades in range(first, LAST + 1):
         # Powers of ten, so that like data sets share the compiled formulas.
         widths = {kink: sympy.Integer(10) ** (floor(log10(size)) - decades) for kink, size in sizes.items()}
-        ensemble = _restrained(switches.rounded(near.landscape, widths), near, 10.0**-decades)
+        ensemble = _restrained(rounded(near.landscape, widths), near, 10.0**-decades)
         share = max(int(SHARE * sweeps), least)
         smooth = kind(ensemble, replace(method.options, max_sweeps=share))
         start = _best(smooth.neighbourhood(near.start, near.theta), ends[-1], _beyond(ends, 1 / SHRINKING))
