@@ -4,9 +4,12 @@ A parameter's profile is the least E with that parameter held. Its interval ends
 by t²φ/2, with t the quantile and φ the noise's variance. The square root of the rise is nearly linear, so
 Newton's method on it needs few trials, and its slope is only E's own derivative by the held parameter.
 
-Every end is one member of a batch. Each walks outwards from the fit, and at each trial the trust-region step
-moves the other parameters to their best. Where the profile bends away from a parabola, it may have several
-valleys, so a trial there takes the lower of two descents: one from the last trial, and one from the fit.
+Every end is one member of a batch. Each walks outwards from the fit, and at each trial `refits` moves the
+other parameters to their best. Where the profile bends away from a parabola, it may have several valleys, so
+a trial there takes the lower of two descents: one from the last trial, and one from the fit. A loss that is
+not convex has a valley for each choice of outliers, bent or not. In both cases an end must also withstand
+descents from scattered starts, or the walk goes on in the lower valley. Least squares is spared those: there
+they find only the fit's own valley, with like terms exchanged.
 """
 
 from functools import cached_property
@@ -14,23 +17,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symcurv.models import Evaluator, Problem
+from symcurv.models import Problem
 from symcurv.models.structure import linear_parameters
 from symcurv.solvers.inference.errors import Uncertainty
-from symcurv.solvers.steps import qr
-from symcurv.solvers.steps.batches import Each, branch, chosen, merged
-from symcurv.solvers.steps.ensemble import ANY_MEMBER, Ensemble
-from symcurv.solvers.steps.linear_algebra import diagonal, finite
-from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
-from symcurv.solvers.steps.one_pass import OnePass
-from symcurv.solvers.steps.quadratic import Quadratic, of_least_squares
-from symcurv.solvers.steps.scaling import Scaling
-from symcurv.solvers.steps.state import Iterate
-from symcurv.solvers.steps.trust_region import TrustRegion
+from symcurv.solvers.inference.refits import Refits
+from symcurv.solvers.steps.batches import Each, chosen, merged
+from symcurv.solvers.steps.ensemble import ANY_MEMBER
+from symcurv.solvers.steps.linear_algebra import finite
 from symcurv.solvers.stops import Floats
 
 # These are shares of the rise that ends an interval, or of its root.
-SETTLED = 1e-6  # the fall that the other parameters still offer. A last step that is short is taken unseen.
+SETTLED = 1e-6  # the fall that the other parameters still offer
 CLOSE = 1e-4  # the miss from which Newton's step lands on the end
 OVERSHOT = 0.3  # a trial further past the end may lie in another valley
 BENT = 0.1  # from the parabola, beyond which a trial also starts from the fit
@@ -38,10 +35,12 @@ JUMP = 0.02  # a trial that rises further than its slopes explain has found a hi
 LEVEL = 0.01  # of what is left to rise: the most that a level profile gains as the distance grows by e
 
 LEVEL_TRIALS = 3  # in a row, each at least half as far again, after which an end is open
+MOST_DECADES = 100  # by which a parameter may change along a level profile, before its end is open
+RETURNS = 3  # after which a profile is taken to repeat, as a phase's does, and its end is open
+SCATTERED, SCATTER = 8, (1, 4)  # starts that look for a lower valley; their spread, in half-widths
 GROWTH = 3  # of the stride, after a trial that is kept
 SHORTEST = 1e-10  # stride, over the distance come: the walk has met the edge of the model's domain
-RIDGE = 1e-13  # on a unit diagonal, for columns that depend on each other
-MOST_TRIALS, MOST_STEPS = 300, 100
+MOST_TRIALS = 300
 BATCH_SIZE = 2**20  # numbers in the Hessians of the ends that walk together
 
 
@@ -57,6 +56,13 @@ class Walk(NamedTuple):
     stride: Each  # the longest next step
     gain: Each  # in the root's square over the last step, as the distance grows by e
     level_trials: Each
+    returns: Each  # of the root to below a half
+
+
+class Trial(NamedTuple):
+    theta: Floats  # on the profile
+    root: Each
+    climb: Each  # the slope of the root's square
 
 
 def intervals(
@@ -86,19 +92,20 @@ class Profile:
     """A position is the held parameter's value, negated for a lower end, so that every walk goes upwards."""
 
     def __init__(self, problem: Problem, theta: Floats, errors: Uncertainty, width: float) -> None:
-        self._theta, self._errors, self._width, self._box = theta, errors, width, problem.bounds
-        self._ensemble = ensemble = Ensemble(problem)
-        self._region = TrustRegion(Holding(ensemble, linear_parameters(problem.model)), Scaling(ensemble))
+        self._theta, self._errors, self._width, self._refit = theta, errors, width, Refits(problem)
+        ensemble, is_convex = self._refit.ensemble, problem.loss_function.name == "soft_l1"
+        self._may_disown_rows = errors.scaling == "sandwich" and not is_convex
+        self._is_squares = problem.is_sum_of_squares
         self._least, self.rises = ensemble.loss(theta, ANY_MEMBER), width**2 * errors.dispersion / 2
         self.noise, self.origins = ensemble.least_fall(self._least), np.c_[-theta, theta].ravel()
         self.limits = np.full(2 * len(theta), np.inf)
-        if self._box is not None:
-            self.limits = np.c_[-self._box.lower, self._box.upper].ravel()
+        if (box := problem.bounds) is not None:
+            self.limits = np.c_[-box.lower, box.upper].ravel()
 
     @cached_property
     def _small(self) -> Floats:
         """For each end, a size that counts as near 0."""
-        return self._region.scaling.typical().repeat(2) / 10
+        return self._refit.scaling.typical().repeat(2) / 10
 
     def ends(self, members: Each) -> Floats:
         """Their positions; NaN for one that is not found within the limit of trials."""
@@ -108,7 +115,10 @@ class Profile:
             newton = np.where(walk.slope > 0, (1 - walk.root) / walk.slope, np.inf)
             step = np.clip(newton, -np.fmin(walk.stride, 0.9 * distance), walk.stride)
             is_close = (np.abs(1 - walk.root) < CLOSE) & (step == newton)
-            is_open, is_at_zero = walk.level_trials >= LEVEL_TRIALS, members[0] < 0
+            is_open, is_at_zero = (
+                (walk.level_trials >= LEVEL_TRIALS) | (walk.returns >= RETURNS),
+                members[0] < 0,
+            )
             if (is_crossing := (walk.position < 0) & (walk.position + step > walk.position / 10)).any():
                 # Beyond 0 the profile may fall again, as for K in V*x/(K + x), so 0 is neared by stages.
                 small = self._small[walk.member]
@@ -132,30 +142,39 @@ class Profile:
         tangent = finite(errors.covariance[:, held] / errors.covariance[held, held]) * _sign(members)
         stride = self._width * errors.stderr[held]
         if not (is_known := (stride > 0) & (stride < np.inf)).all():
-            stride = np.where(is_known, stride, 0.7 * self._region.scaling.scales(self._theta)[held])
+            stride = np.where(is_known, stride, 0.7 * self._refit.scaling.scales(self._theta)[held])
         theta = self._theta[:, None] + zero
-        return Walk(members, theta, tangent, self.origins[members], zero, 1 / stride, stride, zero, zero)
+        return Walk(
+            members, theta, tangent, self.origins[members], zero, 1 / stride, stride, zero, zero, zero
+        )
 
     def _advanced(self, walk: Walk, position: Each) -> Walk:
         """A trial is kept if it is inside the interval or nearer to its end, unless it left the valley."""
         held, step = walk.member // 2, position - walk.position
         distance = position - self.origins[walk.member]
-        theta, root, climb = self._trial(walk.theta + walk.tangent * step, walk.member, position)
-        tangent = finite((theta - walk.theta) / step)
-        if (is_bent := ~(np.abs(root - distance / self._width / self._errors.stderr[held]) < BENT)).any():
-            other = self._trial(
-                self._theta[:, None] + 0 * step[is_bent], *chosen((walk.member, position), is_bent)
-            )
-            is_bent[is_bent] = is_lower = other[1] < np.fmin(root[is_bent] - CLOSE, np.inf)
-            theta[:, is_bent], root[is_bent], climb[is_bent] = chosen(other, is_lower)
-            tangent[:, is_bent] = 0.0
+        trial = self._trial(walk.theta + walk.tangent * step, walk.member, position)
+        tangent = finite((trial.theta - walk.theta) / step)
+        stride = np.abs(step)
+        is_bent = ~(np.abs(trial.root - distance / self._width / self._errors.stderr[held]) < BENT)
+        is_doubted = (self._may_disown_rows | (is_bent & (not self._is_squares))) & (
+            np.abs(1 - trial.root) < CLOSE
+        )
+        if (counts := np.where(is_doubted, SCATTERED + 1, is_bent)).any():
+            trial, is_moved = self._second_looks(walk, position, trial, counts)
+            tangent[:, is_moved] = 0.0
+            stride = np.fmax(stride, (is_moved & is_doubted) * (1 - trial.root) * distance / GROWTH)
+        theta, root, climb = trial
         slope = finite(climb / (2 * root))
         has_jumped = root - walk.root > 2 * np.fmax(slope * step, walk.slope * step).clip(0) + JUMP
         is_nearer = (np.abs(1 - root) < np.fmin(np.abs(1 - walk.root), OVERSHOT)) & (climb > 0)
         # Far out in a valley the slope is mostly error, so the values have the last word.
         slope = np.where(root < 1, np.fmin(slope, 3 * (root - walk.root) / step), slope)
         gain = np.abs((root**2 - walk.root**2) * distance / step)
-        is_level = (gain < LEVEL * (1 - root**2)) & (gain < walk.gain + 10 * SETTLED) & (step > distance / 3)
+        is_level = (gain < LEVEL * (1 - root**2)) & (gain < walk.gain + 10 * SETTLED)
+        level_trials = (walk.level_trials + 1) * (is_level & (step > distance / 3))
+        if is_level.any():  # where an amplitude makes up for a rate, float64 soon runs out
+            decades = finite(np.abs(np.log10(np.abs(theta / self._theta[:, None])))).max(axis=0)
+            level_trials[is_level & (decades > MOST_DECADES)] = LEVEL_TRIALS
         there = Walk(
             walk.member,
             theta,
@@ -163,77 +182,31 @@ class Profile:
             position,
             root,
             slope,
-            np.abs(step) * np.where(is_nearer | (walk.root <= 1), GROWTH, 0.5),
+            stride * np.where(is_nearer | (walk.root <= 1), GROWTH, 0.5),
             gain,
-            (walk.level_trials + 1) * is_level,
+            level_trials,
+            walk.returns + ((walk.root >= 0.5) & (root < 0.5)),
         )
         return merged((is_nearer | (root <= 1)) & ~has_jumped, there, walk._replace(stride=np.abs(step) / 2))
 
-    def _trial(self, guess: Floats, members: Each, position: Each) -> tuple[Floats, Each, Each]:
-        """θ on the profile, the root there, and the slope of its square."""
+    def _second_looks(self, walk: Walk, position: Each, found: Trial, counts: Each) -> tuple[Trial, Each]:
+        """The lowest of the trial and of so many more descents; and where it is one of those.
+
+        The first starts from the fit. The others are scattered by its errors, around it and the trial in turn.
+        """
+        owners, turns = np.nonzero(np.arange(SCATTERED + 1) < counts[:, None])
+        draws = np.random.default_rng(0).normal(size=(len(self._errors.spread), SCATTERED + 1))
+        moves = self._errors.spread.T @ draws * np.r_[0, np.geomspace(*SCATTER, SCATTERED)] * self._width
+        starts = np.where(turns % 2, found.theta[:, owners], self._theta[:, None]) + moves[:, turns]
+        others = self._trial(starts, walk.member[owners], position[owners])
+        roots = np.full((len(counts), SCATTERED + 1), np.inf)
+        roots[owners, turns] = np.fmin(others.root, np.inf)
+        is_lower = roots.min(axis=1) < np.fmin(found.root - CLOSE, np.inf)
+        best = (counts.cumsum() - counts + roots.argmin(axis=1)) * is_lower
+        return merged(is_lower, Trial(*(each[..., best] for each in others)), found), is_lower
+
+    def _trial(self, guess: Floats, members: Each, position: Each) -> Trial:
         places, sign, rise = (members // 2, np.arange(len(members))), _sign(members), self.rises[members // 2]
         guess[places] = sign * position
-        theta = self._lowest(
-            guess if self._box is None else self._box.clip(guess.T).T, members, SETTLED * rise
-        )
-        loss, gradient = self._ensemble.apply(_loss_and_gradient, theta, members)
-        return theta, np.sqrt(np.maximum(loss - self._least, 0) / rise), sign * gradient[places] / rise
-
-    def _lowest(self, guess: Floats, members: Each, enough: Each) -> Floats:
-        """Where the other parameters are at their best."""
-        state, theta, places = self._region.begin(guess, members), guess.copy(), np.arange(len(members))
-        for count in range(1, MOST_STEPS + 1):
-            is_settled = (state.plan.fall < enough[places]) & (state.plan.length < state.radius / 2)
-            is_unseen = is_settled & (state.plan.length < CLOSE)
-            theta[:, places] = self._region.destination(state.here, state.plan.step * is_unseen)
-            if (is_over := is_settled | state.is_finished).all():
-                break
-            state, places = self._region.step(state.rows(~is_over), count), places[~is_over]
-        return theta
-
-
-def _loss_and_gradient(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
-    loss, gradient = ev.loss_and_gradient(theta)
-    return loss, gradient.T
-
-
-class Holding(OnePass):
-    """Each member holds its own parameter."""
-
-    def __init__(self, ensemble: Ensemble, linear: list[int]) -> None:
-        super().__init__(ensemble)
-        self._linear = linear
-
-    def at(
-        self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
-    ) -> tuple[Each, Iterate]:
-        projected = self._projected(theta, member) if self._linear else theta
-        return super().at(projected, member, floor, is_thorough, bar)
-
-    def _projected(self, theta: Floats, member: Each) -> Floats:
-        """With the linear parameters at their best, which straightens the valleys that lead to open ends."""
-        loss, gradient, gram = self.ensemble.derivatives(theta, member, is_exact=False)
-        linear, moved, box = self._linear, theta.copy(), self.bounds
-        gram = gram[linear][:, linear]
-        scale = finite(diagonal(gram) ** -0.5) * ~self.held(theta, member, gradient)[linear]
-        gram = finite(gram * scale * scale[:, None]).T + RIDGE * np.eye(len(linear))
-        moved[linear] -= (
-            scale * np.linalg.solve(gram, finite(scale * gradient[linear]).T[..., None])[..., 0].T
-        )
-        moved = moved if box is None else box.clip(moved.T).T
-        return np.where(self.ensemble.loss(moved, member) < loss, moved, theta)
-
-    def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
-        own, pressed = np.arange(len(theta))[:, None] == member // 2, super().held(theta, member, gradient)
-        return own if pressed is None else own | pressed
-
-    def checked(self, model: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
-        is_kept = model.is_resolved | (not self.ensemble.landscape.is_sum_of_squares)
-        return branch(is_kept, lambda model, *_: model, self._gauss_newton, model, theta, member, scale)
-
-    def _gauss_newton(self, _: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
-        """Far out in a valley, J still has the digits that the Hessian has lost."""
-        triangle = finite(self.ensemble.apply(qr.triangle, theta, member))
-        jacobian = finite(triangle[:-1, :-1] * scale).clip(-1e150, 1e150)
-        blur = (EPSILON * np.abs(jacobian).sum(axis=(0, 1))) ** 2 + UNDERFLOW
-        return of_least_squares(jacobian, triangle[:-1, -1], blur).holding(scale == 0)
+        theta, loss, gradient = self._refit(guess, members, SETTLED * rise)
+        return Trial(theta, np.sqrt(np.maximum(loss - self._least, 0) / rise), sign * gradient[places] / rise)

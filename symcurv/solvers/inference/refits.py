@@ -1,0 +1,105 @@
+"""A batch of refits, each with one parameter held. Member m holds parameter m // 2."""
+
+import numpy as np
+
+from symcurv.expressions import Formula, read_formula
+from symcurv.models import Evaluator, Problem
+from symcurv.models.losses import Loss
+from symcurv.models.structure import linear_parameters
+from symcurv.solvers.steps import qr
+from symcurv.solvers.steps.batches import Each, branch
+from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.steps.linear_algebra import diagonal, finite
+from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
+from symcurv.solvers.steps.one_pass import OnePass
+from symcurv.solvers.steps.quadratic import Quadratic, of_least_squares
+from symcurv.solvers.steps.scaling import Scaling
+from symcurv.solvers.steps.state import Iterate
+from symcurv.solvers.steps.trust_region import TrustRegion
+from symcurv.solvers.stops import Floats
+
+SHORT = 1e-4  # in scales: a last step that is taken unseen
+WALL = 10_000  # times f², the cost of a negative mean count. It lets f fall to about -1/WALL
+RIDGE = 1e-13  # on a unit diagonal, for columns that depend on each other
+MOST_STEPS = 100
+
+
+class Refits:
+    def __init__(self, problem: Problem) -> None:
+        self.ensemble, self._box = Ensemble(_with_soft_edge(problem)), problem.bounds
+        self.scaling = Scaling(self.ensemble)
+        self._region = TrustRegion(Holding(self.ensemble, linear_parameters(problem.model)), self.scaling)
+
+    def __call__(self, guess: Floats, members: Each, enough: Each) -> tuple[Floats, Each, Floats]:
+        """θ, E and its gradient, where the other parameters offer a fall of less than `enough`."""
+        theta = self._lowest(guess if self._box is None else self._box.clip(guess.T).T, members, enough)
+        loss, gradient = self.ensemble.apply(_loss_and_gradient, theta, members)
+        return theta, loss, gradient
+
+    def _lowest(self, guess: Floats, members: Each, enough: Each) -> Floats:
+        state, theta, places = self._region.begin(guess, members), guess.copy(), np.arange(len(members))
+        for count in range(1, MOST_STEPS + 1):
+            is_settled = (state.plan.fall < enough[places]) & (state.plan.length < state.radius / 2)
+            is_unseen = is_settled & (state.plan.length < SHORT)
+            theta[:, places] = self._region.destination(state.here, state.plan.step * is_unseen)
+            if (is_over := is_settled | state.is_finished).all():
+                break
+            state, places = self._region.step(state.rows(~is_over), count), places[~is_over]
+        return theta
+
+
+def _with_soft_edge(problem: Problem) -> Problem:
+    """A count of 0 pulls f down to 0, where the loss ends. Descents stall at that edge, but follow a wall."""
+    if problem.loss_function.name != "poisson" or problem.y.floats.all():
+        return problem
+    tree = problem.loss_function.formula.tree + read_formula(f"{WALL}*min(f, 0)^2").tree
+    options = problem.options_for(problem.model)
+    options["loss"] = Loss(Formula(tree, (), ("f", "y")))
+    return Problem(problem.model, problem.x, problem.y, None, problem.weight_decay, **options)
+
+
+def _loss_and_gradient(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
+    loss, gradient = ev.loss_and_gradient(theta)
+    return loss, gradient.T
+
+
+class Holding(OnePass):
+    """Each member holds its own parameter."""
+
+    def __init__(self, ensemble: Ensemble, linear: list[int]) -> None:
+        super().__init__(ensemble)
+        self._linear = linear
+
+    def at(
+        self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
+    ) -> tuple[Each, Iterate]:
+        projected = self._projected(theta, member) if self._linear else theta
+        return super().at(projected, member, floor, is_thorough, bar)
+
+    def _projected(self, theta: Floats, member: Each) -> Floats:
+        """With the linear parameters at their best, which straightens the valleys that lead to open ends."""
+        loss, gradient, gram = self.ensemble.derivatives(theta, member, is_exact=False)
+        linear, moved, box = self._linear, theta.copy(), self.bounds
+        gram = gram[linear][:, linear]
+        scale = finite(diagonal(gram) ** -0.5) * ~self.held(theta, member, gradient)[linear]
+        gram = finite(gram * scale * scale[:, None]).T + RIDGE * np.eye(len(linear))
+        moved[linear] -= (
+            scale * np.linalg.solve(gram, finite(scale * gradient[linear]).T[..., None])[..., 0].T
+        )
+        moved = moved if box is None else box.clip(moved.T).T
+        return np.where(self.ensemble.loss(moved, member) < loss, moved, theta)
+
+    def held(self, theta: Floats, member: Each, gradient: Floats) -> Each:
+        own, pressed = np.arange(len(theta))[:, None] == member // 2, super().held(theta, member, gradient)
+        return own if pressed is None else own | pressed
+
+    def checked(self, model: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
+        is_kept = model.is_resolved | (not self.ensemble.landscape.is_sum_of_squares)
+        return branch(is_kept, lambda model, *_: model, self._gauss_newton, model, theta, member, scale)
+
+    def _gauss_newton(self, _: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
+        """Far out in a valley, J still has the digits that the Hessian has lost."""
+        triangle = finite(self.ensemble.apply(qr.triangle, theta, member))
+        jacobian = finite(triangle[:-1, :-1] * scale).clip(-1e150, 1e150)
+        blur = (EPSILON * np.abs(jacobian).sum(axis=(0, 1))) ** 2 + UNDERFLOW
+        return of_least_squares(jacobian, triangle[:-1, -1], blur).holding(scale == 0)
