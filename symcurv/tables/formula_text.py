@@ -4,17 +4,26 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from symcurv import limits
 from symcurv.errors import InputError, about, quoted
 from symcurv.expressions import Formula, parse
 from symcurv.expressions.parser import equation
 from symcurv.tables import levels
 
+_INNERMOST = re.compile(r"\([^()]*\)|\[[^][]*\]")
+
 
 def split_outside_names(text: str, separator: str) -> list[str]:
-    """Splits at each `separator` that is not in backticks."""
-    hidden = re.sub("`[^`]*`", lambda name: "`" * len(name[0]), text)
+    """Splits at each `separator` that is not in backticks, nor in brackets as in log(k, 10)."""
+    hidden = re.sub("`[^`]*`", _blanked, text)
+    for _ in range(limits.FORMULA_NESTING):
+        hidden = _INNERMOST.sub(_blanked, hidden)
     cuts = [-1, *(k for k, character in enumerate(hidden) if character == separator), len(text)]
     return [text[start + 1 : end].strip() for start, end in pairwise(cuts)]
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return "_" * len(found[0])
 
 
 def column_names(given: Sequence[str] | str | None) -> tuple[str, ...] | None:

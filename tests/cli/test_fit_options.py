@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import symcurv as sc
+from symcurv.cli.assignments import read_quantities
 
 LEVEL = "[red]b\x1b"
 LINES = f"g,x,y,s\na,1,3,1\n{LEVEL},1,1,1\na,2,5.1,1\n{LEVEL},2,0.1,1\n"
@@ -138,3 +139,7 @@ def test_global_proves_the_fit_within_the_bounds(fit, report, command):
 def test_global_needs_both_ends_of_each_parameter(fit):
     status, _, err = fit("y ~ a*sin(w*x)", "--global", "--bounds", "a=0:20,w=0:")
     assert (status, "both ends of w" in err) == (2, True)
+
+
+def test_a_comma_inside_a_call_separates_nothing():
+    assert read_quantities(["p=log(max(k, 1), 10),2*k"], ("k",)) == {"p": "log(max(k, 1), 10)", "2*k": "2*k"}
