@@ -11,16 +11,16 @@ from itertools import compress, islice
 from typing import NamedTuple
 
 from symcurv.errors import InputError, quoted
-from symcurv.tables.cells import is_missing, is_number, is_ordered, is_word, rough_values
+from symcurv.tables.cells import is_missing, is_number, is_word
 from symcurv.tables.dates import is_value
 from symcurv.tables.headers import is_title
 from symcurv.tables.layout import HEADER_LINES, SAMPLE_ROWS, Table, cells_of, folded, no_column
 from symcurv.tables.lines import Lines
+from symcurv.tables.numeric_headers import refuse_numbers_as_header
 from symcurv.wording import counted
 
 Pattern = tuple[bool, ...]  # which cells of a row are numbers
 
-_WHOLE = re.compile(r"[0-9]{1,9}")
 _Y_FIRST = re.compile(r"^\W*y\b.*\sx\b")
 
 
@@ -61,58 +61,26 @@ def without_header(
         _refuse_unless_x_and_y(rows, first, pattern, response)
     sample = rows[first:][:SAMPLE_ROWS]
     table = Table(lines, separator, first, (*given, *[""] * (width - len(given))), sample, has_header=False)
-    _refuse_numbers_as_heading(table, pattern)
+    refuse_numbers_as_header(table, pattern, lambda cells: _is_like(_trimmed(cells), pattern))
     return table
 
 
 def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, response: str) -> None:
-    for row in [k for k in range(first) if any(rows[k])][-1:]:
-        line = " ".join(rows[row])
-        if is_title(line):
-            continue
+    above = [k for k in range(first) if any(rows[k])][-1:]
+    titles = [row for row in above if is_title(" ".join(rows[row]))]
+    for row in set(above) - set(titles):
         if len(rows[row]) == len(pattern) > 1 and not any(map(is_value, rows[row])):
             raise no_column(f"row {row + 1}", rows[row], response)
-        if sum(pattern) == 2 and _Y_FIRST.search(folded(line)):
+        if sum(pattern) == 2 and _Y_FIRST.search(folded(" ".join(rows[row]))):
             raise InputError(
                 f"row {row + 1} names y before x, but not as a header of two cells would. Name the columns "
                 "in order, with --columns y,x or --columns x,y"
             )
     if sum(pattern) != 2 or folded(response) not in ("x", "y"):
+        title = "".join(f", as row {row + 1} reads as a title" for row in titles)
         raise InputError(
-            f"no header names a column {quoted(response)}. From row {first + 1} the file has "
+            f"no header names a column {quoted(response)}{title}. From row {first + 1} the file has "
             f"{counted(len(pattern), 'column')}: name them in order, as in --columns t,signal"
-        )
-
-
-def _refuse_numbers_as_heading(table: Table, pattern: Pattern) -> None:
-    """A first line such as `8 2` or `0,1` may describe the table. Data often show one sign of that, as the
-    row `0 0` does, so it takes two."""
-    top, *rest = ([*compress(cells, pattern)] for cells in table.sample)
-    below = [cells for cells in rest if cells and all(map(is_value, cells))]
-    if not (top and below):
-        return
-    gap = next(k for k, cells in enumerate(rest) if cells)
-    numbers = [int(cell) for cell in top if _WHOLE.fullmatch(cell)]
-
-    def is_data(row: int) -> bool:
-        return _is_like(_trimmed(cells_of(table.lines.text(row), table.separator)), pattern)
-
-    last = table.header_row + 1 + gap
-    counts_rows = any(n > 1 and is_data(last + n) and not is_data(last + n + 1) for n in numbers)
-    numbers_columns = len(numbers) > 1 and numbers == [*range(len(pattern) - (not top[0]))]
-    leading = rough_values(cells[0] for cells in (top, *below))
-    signs = (
-        counts_rows or numbers_columns,
-        counts_rows and len(pattern) in numbers,
-        numbers_columns and not top[0],  # pandas heads its index with nothing
-        len(numbers) == len(top) and not any(_WHOLE.fullmatch(cell) for cells in below for cell in cells),
-        gap > 0 and all(rest[gap:][: len(below)]),
-        is_ordered(leading[1:]) and not is_ordered(leading),
-    )
-    if sum(signs) > 1:
-        raise InputError(
-            f"row {table.header_row + 1} may be a header of numbers, which counts the rows or numbers the "
-            "columns. Delete it; or, if it is a measurement, put a header above it or move it down"
         )
 
 

@@ -19,7 +19,7 @@ from symcurv.tables.lines import Lines
 
 _MARK = re.compile(r"[#%!;/*@]+|.*:")  # "# x y", or "Data: y x"
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
-_LINK = re.compile(r"(vs|v\.s)\.?|v\.|versus|against|over|of|and|for|with|as|by|on|the|[-=~<>&–—→]+")
+_LINK = re.compile(r"(vs|v\.s)\.?|v\.|versus|against|over|of|and|for|with|as|by|on|in|to|the|[^\w#%]+")
 _TITLE_WORDS = 8  # a longer line is more likely a header with a column such as `vs`
 
 
@@ -48,9 +48,13 @@ def find_table(
 
 
 def is_title(line: str, names: Collection[str] = ()) -> bool:
-    """Whether a word such as `vs`, which is none of `names`, links the others into a phrase."""
+    """Whether a word such as `vs`, which is none of `names`, links the others into a phrase.
+
+    One that is repeated gives units, as in `y / mV  x / s`.
+    """
     words = folded(line).split()
-    return len(words) <= _TITLE_WORDS and any(_LINK.fullmatch(w) and w not in names for w in words[1:-1])
+    links = (word for word in words[1:-1] if _LINK.fullmatch(word) and word not in names)
+    return len(words) <= _TITLE_WORDS and any(words.count(link) == 1 for link in links)
 
 
 def _readings(

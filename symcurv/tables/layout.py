@@ -90,12 +90,13 @@ def cells_of(line: str, separator: str) -> list[str]:
         return [line]
 
 
-def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
+def header_text(header: str, columns: Sequence[str]) -> str:
+    """The names that a formula could have used."""
     names = [column for column in columns if column]
-    hint = (
-        "" if all(map(str.isidentifier, names)) else ". In a formula, put a name like `time (s)` in backticks"
-    )
-    return InputError(
-        f"there is no column {quoted(name)}: {header} names {quoted_list(names)}{hint}"
-        + ". --columns renames them in order" * header.startswith("row")
-    )
+    hint = ". In a formula, put a name like `time (s)` in backticks"
+    return f"{header} names {quoted_list(names)}" + hint * (not all(map(str.isidentifier, names)))
+
+
+def no_column(header: str, columns: Sequence[str], name: str) -> InputError:
+    hint = ". --columns renames them in order" * header.startswith("row")
+    return InputError(f"there is no column {quoted(name)}: {header_text(header, columns)}{hint}")

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from symcurv.errors import InputError, quoted
 from symcurv.models import Model
-from symcurv.tables.layout import folded, no_column, quoted_list
+from symcurv.tables.layout import folded, header_text, no_column, quoted_list
 from symcurv.tables.sources import Source
 
 
@@ -58,7 +58,7 @@ def remarks(table: Source, places: dict[str, int], model: Model, indexed: Collec
 def no_inputs(table: Source, model: Model) -> InputError:
     return InputError(
         f"none of {quoted_list(model.parameters)} is a column, so the model would be a constant: "
-        f"{table.header} names {quoted_list([name for name in table.names if name])}. Check the spelling, "
+        f"{header_text(table.header, table.names)}. Check the spelling, "
         "or name the columns with --columns; or, if a constant is meant, give every parameter a --start"
     )
 

@@ -39,7 +39,7 @@ def read_sheet(content: bytes, name: str | None) -> Sheet:
         ):
             sheet = _chosen(book.worksheets, name)
             others = [other.title for other in book.worksheets if other is not sheet and name is None]
-            note = f"Read the sheet {quoted(sheet.title)}, and not {quoted_list(others)}."
+            note = f"The sheet in use is {quoted(sheet.title)}, and not {quoted_list(others)}."
             return Sheet(_as_text(sheet, room), [f"{note} --sheet chooses another."] if others else [])
     except InputError:
         raise

@@ -128,6 +128,7 @@ DECAY = "".join(f"{k} {9 - k}.5\n" for k in range(1, 9))
     [
         *(top + DECAY for top in ("8 2\n", "2 8\n", "Run 7\n8 2\n\n", "8 0\n", "1.54 0.02\n\n")),
         "8 2\n" + DECAY + "END\n",
+        "3,1\n5,1.5\n1,7.5\n4,4.5\n",
         "3,2\n50,1\n10,7\n30,4\n",
         "3;1\n10,5;1,5\n20,5;7,5\n30,5;4,5\n",
         "2024 7\n0.5 1.5\n1.0 7.5\n1.5 4.5\n",
@@ -139,12 +140,14 @@ def test_numbers_that_head_the_table_are_not_fitted(read, content):
         read(content, columns="x,y")
 
 
-@pytest.mark.parametrize("top", ["0 8\n", "0 1\n", "5 3\n", "0 0\n\n", "x y\n8 2\n", "0 9.5\n"], ids=repr)
+@pytest.mark.parametrize("top", ["0 8.0\n", "0 1\n", "5 3\n", "0 0\n\n", "x y\n8 2\n", "0 9.5\n"], ids=repr)
 def test_a_first_row_with_one_odd_sign_is_data(read, top):
     assert read(top + DECAY).problem.rows == 9
 
 
-@pytest.mark.parametrize("title", ["y vs x", "# Y Versus X", "y = x", "x and y", "y against x\nt u v"])
+@pytest.mark.parametrize(
+    "title", ["y vs x", "# Y Versus X", "y = x", "y / x", "x and y", "y against x\nt u v"]
+)
 def test_a_title_is_no_header_though_it_has_a_word_for_each_column(read, title):
     content = title + "\n1 2.5 9\n2 -4 9\n3 6.25 9\n"
     with pytest.raises(sc.InputError, match="--columns"):
