@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import symcurv as sc
 from symcurv.spectra.enclosures import _separated, enclose
+from symcurv.spectra.float_bases import float_bases
 
 seeds = st.integers(0, 2**32)
 
@@ -172,3 +173,7 @@ def test_the_bound_allows_for_a_skew_basis():
                 map(flint.arb.contains, balls, np.linalg.eigvalsh(inverse.T @ diagonal @ inverse).tolist())
             )
     assert tried > 100
+
+
+def test_no_float_basis_is_tried_on_a_cluster():
+    assert not [*float_bases(flint.arb_mat(np.diag([1.0, 2, 2, 3]).tolist()))]
