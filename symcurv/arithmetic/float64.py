@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
-from sympy import Expr
+from sympy import Expr, Rational
 
 from symcurv.arithmetic.base import Arithmetic, Array, refuse_undefined
 from symcurv.arithmetic.code import Program
@@ -24,12 +24,20 @@ from symcurv.intervals.rounding import BUFFER
 # next temporary, which can double a sweep's time. Freeing one large, untouched block raises that threshold.
 np.empty(2**24, np.uint8)
 
+SMALL_PRODUCT = (
+    2**16
+)  # multiplications. Beyond, the zeros and copies that `dot` makes outweigh its quicker call
+
 
 def norm(vectors: Array) -> Array:
     """Euclidean lengths along the last axis, free of overflow and underflow."""
     if vectors.size > 200:  # hypot is safe, but slow
         lengths: Array = np.sqrt(np.vecdot(vectors, vectors))
         if lengths.min() > 1e-140 and lengths.max() < 1e140:
+            return lengths
+        if vectors.ndim > 1:
+            unsafe = ~((lengths > 1e-140) & (lengths < 1e140)) & vectors.any(axis=-1)
+            lengths[unsafe] = np.hypot.reduce(vectors[unsafe], axis=-1)
             return lengths
     safe: Array = np.hypot.reduce(vectors, axis=-1, initial=0.0)
     return safe
@@ -115,6 +123,8 @@ class Float64(Arithmetic):
         return function
 
     def number(self, value: object) -> float:
+        if isinstance(value, Rational) and value.p.bit_length() < 1000:
+            return float(value.p / value.q)
         return float(self.array(value))
 
     def array(self, values: object) -> Array:
@@ -132,6 +142,8 @@ class Float64(Arithmetic):
     def matmul(self, a: Array, b: Array) -> Any:
         if a.shape[-1] == 1:
             return a * b
+        if a.ndim == 2 == b.ndim and len(a) * b.size < SMALL_PRODUCT:
+            return a.dot(b)
         if a.ndim > 2 == b.ndim:  # one product for the whole batch
             return (a.reshape(-1, a.shape[-1]) @ b).reshape(*a.shape[:-1], -1)
         return a @ b

@@ -61,9 +61,9 @@ def _exact_logistic(u: Expr) -> Expr:
 
 
 def _float_tanh_slope(u: Any) -> Any:
-    size = np.cosh(u)
+    size = np.asarray(np.cosh(u))  # one temporary, which stays in the cache
     size *= size
-    return 1.0 / size
+    return np.divide(1.0, size, out=size)[()]
 
 
 SPELLED = [

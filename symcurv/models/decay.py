@@ -1,11 +1,13 @@
 """Weight decay: one μ for all parameters, or one for each."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
 from sympy import Expr, S
 
+from symcurv.arithmetic import Arithmetic
 from symcurv.arrays import as_array
 from symcurv.errors import InputError, about, quoted
 from symcurv.expressions import exact
@@ -25,12 +27,29 @@ def read_decay(given: Any, parameters: tuple[str, ...]) -> Decay:
     check_length(values.shape, parameters, "weight_decay")
     # A large network has few distinct values, and reading one is slow.
     entries = values.ravel().tolist()
-    keys = [(entry,) if isinstance(entry, float) else id(entry) for entry in entries]
-    places = {key: place for place, key in enumerate(keys)}
-    known = {
-        key: _strength(values.flat[i], f"the weight_decay of {parameters[i]}") for key, i in places.items()
-    }
+    floats: dict[float, Expr] = {}
+
+    def read(place: int) -> Expr:
+        entry, role = entries[place], f"the weight_decay of {parameters[place]}"
+        if not isinstance(entry, float):
+            return _strength(values.flat[place], role)
+        if entry not in floats:
+            floats[entry] = _strength(values.flat[place], role)
+        return floats[entry]
+
+    keys = [*map(id, entries)]
+    known = {key: read(place) for key, place in dict(zip(keys, count())).items()}
     return known[keys[0]] if len(set(known.values())) == 1 else tuple(map(known.__getitem__, keys))
+
+
+def decay_in(arithmetic: Arithmetic, decay: Decay) -> Any:
+    if not isinstance(decay, tuple):
+        return arithmetic.number(decay)
+    # `read_decay` gives equal values as one object, and SymPy's own hash is slow.
+    keys = [*map(id, decay)]
+    distinct = dict(zip(keys, decay, strict=True))
+    places = np.fromiter(map(dict(zip(distinct, count())).__getitem__, keys), np.intp)
+    return arithmetic.stack([*map(arithmetic.number, distinct.values())], ())[places]
 
 
 def _strength(value: object, role: str) -> Expr:

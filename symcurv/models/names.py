@@ -19,7 +19,9 @@ def read_names(names: object, role: str) -> tuple[str, ...]:
         names = list(names)
     if not isinstance(names, Iterable) or isinstance(names, set | frozenset):
         raise InputError(f"{role} must be a list of names; got {quoted(names)}")
-    found = []
+    names, found = list(names), []
+    if set(map(type, names)) == {str} and len({*names, ""}) > len(names):  # a network has thousands
+        return tuple(names)
     for name in names:
         if not isinstance(name, str | sympy.Symbol) or name == "":
             raise InputError(f"{role} must be names; got {quoted(name)}")

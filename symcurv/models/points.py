@@ -1,5 +1,6 @@
 """Reading a point θ, or a direction, from a sequence or from a mapping of names."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,11 @@ def in_order(theta: Any, parameters: tuple[str, ...], role: str, default: object
     if (labels := labels_of(theta)) is None:
         return theta
     names = read_names(labels, f"the keys of {role}")
-    values = {name: theta[label] for name, label in zip(names, labels, strict=True)}
+    values = dict(zip(names, map(theta.__getitem__, labels), strict=True))
     require_among(parameters, names, f"{role} names")
     if default is None and (missing := [name for name in parameters if name not in values]):
         raise InputError(f"{role} gives no value for {listed(missing)}")
-    return [values.get(name, default) for name in parameters]
+    return [*map(values.get, parameters, repeat(default))]
 
 
 def check_length(shape: tuple[int, ...], parameters: tuple[str, ...], role: str) -> None:

@@ -13,7 +13,7 @@ from symcurv.arithmetic import FLOAT64, Arithmetic, Array, Numbers
 from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, exact, number_text, read_formula, to_text
 from symcurv.models.bounds import read_bounds
-from symcurv.models.decay import carried_over, read_decay
+from symcurv.models.decay import carried_over, decay_in, read_decay
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.evaluators import Evaluator, RowBlock, Scalar, SummedLoss, summed_loss
 from symcurv.models.formulas import SystemRows
@@ -262,19 +262,12 @@ class Problem(Landscape):
                     model.settle(self.x.rearranged(rows))
                 yield RowBlock(model, y.ravel(), None if sigma is None else 1 / sigma.ravel())
 
-        decay = self._decay_in(arithmetic) if self.has_decay else None
+        decay = decay_in(arithmetic, self.weight_decay) if self.has_decay else None
         source = list(blocks()).__iter__ if count <= KEPT_BLOCKS else blocks
         loss = self.loss_function
         return summed_loss(loss)(
             arithmetic, loss, source, size * self.model.row_cost * self.model.outputs, decay
         )
-
-    def _decay_in(self, arithmetic: Arithmetic) -> Any:
-        if not isinstance(self.weight_decay, tuple):
-            return arithmetic.number(self.weight_decay)
-        # `read_decay` gives equal values as one object, and SymPy's own hash is slow.
-        _, first, places = np.unique([*map(id, self.weight_decay)], return_index=True, return_inverse=True)
-        return arithmetic.array(np.array([self.weight_decay[i] for i in first], object))[places]
 
     def describe(self) -> dict[str, Any]:
         decay = self.weight_decay

@@ -41,7 +41,9 @@ def inner(a: Floats, b: Floats) -> Each:
 def length(vector: Floats) -> Each:
     """Along the first axis, free of overflow and underflow."""
     if vector.ndim == 1:
-        return np.float64(hypot(*vector.tolist())) if len(vector) < 50 else float64.norm(vector)
+        if len(vector) < 50:
+            return np.float64(hypot(*vector.tolist()))
+        return np.sqrt(square) if 1e-280 < (square := vector.dot(vector)) < 1e280 else float64.norm(vector)
     if vector.size < 400:  # hypot is safe, but slow
         return np.hypot.reduce(vector, initial=0.0)
     lengths = np.sqrt(np.einsum("i...,i...->...", vector, vector))
