@@ -21,13 +21,14 @@ from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.building import Builder
 from symcurv.expressions.trees import call
 from symcurv.models.activations import Activation, U, activation_of
-from symcurv.models.backpropagation import Layer, NetworkRows, with_ones
+from symcurv.models.backpropagation import Layer, with_ones
 from symcurv.models.composition import Activated, Reparametrised
 from symcurv.models.derivation import derive
 from symcurv.models.formulas import SystemRows
 from symcurv.models.importing import Trained, read_sklearn, read_torch
 from symcurv.models.maps import RowMap
 from symcurv.models.model import Model
+from symcurv.models.network_rows import NetworkRows
 
 
 class Network(Model):
@@ -49,18 +50,19 @@ class Network(Model):
         for (nodes, width), bias in zip(shapes, self.biases, strict=True):
             self.layers.append(Layer(slice(end - nodes * width, end), nodes, width, bias))
             end -= nodes * width
-        self.inputs = tuple(f"x{i + 1}" for i in range(sizes[0]))
-        self.parameters = tuple(
-            self._weight_name(depth, node + 1, source + 1 - layer.bias)
-            for depth, layer in enumerate(reversed(self.layers))
-            for node in range(layer.nodes)
-            for source in range(layer.width)
-        )
+        self.inputs = tuple([f"x{i + 1}" for i in range(sizes[0])])
+        names: list[str] = []
+        for depth, layer in enumerate(reversed(self.layers)):
+            sources = range(not layer.bias, sizes[-2 - depth] + 1)
+            names += self._weight_names(depth, range(1, layer.nodes + 1), sources)
+        self.parameters = tuple(names)
 
-    def _weight_name(self, depth: int, node: int, source: int) -> str:
-        if depth == 0:
-            return f"p{source}" if self.outputs == 1 else f"p{source}_{node}"
-        return f"{'vw'[depth - 1]}{source}_{node}" if depth < 3 else f"w{depth}_{source}_{node}"
+    def _weight_names(self, depth: int, nodes: range, sources: range) -> list[str]:
+        """Those of one layer, counted from the outputs."""
+        letter = "pvw"[depth] if depth < 3 else f"w{depth}_"
+        stems = [f"{letter}{source}" for source in sources]
+        ends = [""] if depth == 0 and self.outputs == 1 else [f"_{node}" for node in nodes]
+        return [stem + end for end in ends for stem in stems]
 
     @property
     def activation(self) -> sympy.Lambda:
@@ -78,8 +80,11 @@ class Network(Model):
     @property
     def links(self) -> tuple[str, ...]:
         """The parameters that are not biases, so that `dict.fromkeys(net.links, 0.1)` spares the biases."""
-        layers = zip(reversed(self.positions), reversed(self.biases), strict=True)
-        return tuple(self.parameters[i] for places, bias in layers for i in places[:, bias:].flat)
+        names: list[str] = []
+        for layer in reversed(self.layers):
+            for start in range(layer.span.start, layer.span.stop, layer.width):
+                names += self.parameters[start + layer.bias : start + layer.width]
+        return tuple(names)
 
     def resized(self, width: int, layer: int | None = None) -> Self:
         """The same network with `width` nodes in a hidden layer, counted from 1; by default the last."""
@@ -194,8 +199,8 @@ class ProductUnits(Network):
         sizes = [limits.whole_number("inputs", inputs, 1), limits.whole_number("units", units, 1), 1]
         super().__init__(sizes, Activation("exp"), Activation("linear"), [False, True])
 
-    def _weight_name(self, depth: int, node: int, source: int) -> str:
-        return f"w{source}" if depth == 0 else f"w{node}_{source}"
+    def _weight_names(self, depth: int, nodes: range, sources: range) -> list[str]:
+        return [f"w{node}_{source}" if depth else f"w{source}" for node in nodes for source in sources]
 
     def _node(self, builder: Builder, layer: Layer, weights: Array, h: list[sympy.Expr]) -> sympy.Expr:
         if layer is self.layers[-1]:

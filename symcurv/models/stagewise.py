@@ -16,8 +16,9 @@ quarter of it is computed. The per-row matrices are kept diagonal or factored fo
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import pairwise
+from math import prod
 
 import numpy as np
 
@@ -26,9 +27,10 @@ from symcurv.arithmetic.base import symmetric_part
 from symcurv.models.maps import Coupling
 
 PAIRS_AT_ONCE = 512  # products a[k] a[h]: enough for BLAS's full speed, and a bound on memory for wide inputs
+IN_CACHE = 2**15  # numbers
 
 
-@dataclass
+@dataclass(slots=True)
 class Stage:
     """A layer. Without w, as in the Gauss-Newton matrix, it has no δ and no source."""
 
@@ -36,7 +38,7 @@ class Stage:
     nodes: int
     inputs: Array  # a
     squares: Callable[[], Iterable[Array]]  # of a, in the parts that `squares` gives
-    links: Array  # W, from the layer below
+    links: Array = field(init=False)  # W, from the layer below
     slope: Array = field(init=False)  # φ'(u), in a hidden layer
     delta: Array | None = None
     source: Array | None = None  # b φ''(u)
@@ -70,20 +72,34 @@ def squares(a: Array) -> Iterator[Array]:
 def _pairs(a: Array, b: Array) -> Array:
     """a[j] b[k] on each row, as (..., j k, rows)."""
     pairs = a[..., :, None, :] * b[..., None, :, :]
-    return pairs.reshape(*pairs.shape[:-3], -1, pairs.shape[-1])
+    return pairs.reshape((*pairs.shape[:-3], -1, pairs.shape[-1]))
 
 
-def _sums(arithmetic: Arithmetic, a: Array, b: Array, *shape: int) -> Array:
-    sums = arithmetic.matmul(a, b.mT)
-    return sums.reshape(*sums.shape[:-2], *shape)
+@lru_cache(maxsize=256)
+def _halving(sizes: tuple[int, ...]) -> tuple[int, int]:
+    """The cut that leaves the fewest products on its two sides, and the step along the factor after it."""
+    cut = min(range(len(sizes) - 1, 0, -1), key=lambda cut: prod(sizes[:cut]) + prod(sizes[cut:]))
+    return cut, 1 + PAIRS_AT_ONCE // prod(sizes[cut + 1 :])
 
 
-@dataclass(frozen=True)
+def _row_sums(arithmetic: Arithmetic, *factors: Array) -> Array:
+    """Σ_d a[j] b[k] c[i] ..., as (..., j, k, i, ...). The flops are the same wherever the factors are cut."""
+    cut, step = _halving(sizes := tuple([factor.shape[-2] for factor in factors]))
+    left, middle, rest = reduce(_pairs, factors[:cut]), factors[cut], factors[cut + 1 :]
+    if rest and sizes[cut] > step:
+        parts = (reduce(_pairs, rest, middle[..., k : k + step, :]) for k in range(0, sizes[cut], step))
+        sums = np.concatenate([arithmetic.matmul(left, part.mT) for part in parts], axis=-1)
+    else:
+        sums = arithmetic.matmul(left, reduce(_pairs, rest, middle).mT)
+    return sums.reshape(sums.shape[:-2] + sizes)
+
+
+@dataclass(slots=True)
 class _Diagonal:
     entries: Array
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Symmetric:
     """Z on each row, packed."""
 
@@ -94,7 +110,7 @@ class _Symmetric:
         return self.entries[..., _places(self.size), :]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Dense:
     """A matrix Y[j, i] on each row."""
 
@@ -106,15 +122,11 @@ class _Dense:
     def contract(self, arithmetic: Arithmetic, a: Array, b: Array) -> Array:
         """Σ_d Y[j, i] a[k] b[h], as (..., j, k, i, h)."""
         *batch, height, width, rows = self.entries.shape
-        flat, step = self.entries.reshape(*batch, height * width, rows), 1 + PAIRS_AT_ONCE // b.shape[-2]
-        parts = [
-            _sums(arithmetic, flat, _pairs(a[..., k : k + step, :], b), height, width, -1, b.shape[-2])
-            for k in range(0, a.shape[-2], step)
-        ]
-        return (np.concatenate(parts, axis=-2) if parts[1:] else parts[0]).swapaxes(-2, -3)
+        sums = _row_sums(arithmetic, self.entries.reshape(*batch, height * width, rows), a, b)
+        return sums.reshape(*sums.shape[:-3], height, width, *sums.shape[-2:]).swapaxes(-2, -3)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Factored:
     """Y[j, i] = left[j] links[j, i] right[i] on each row."""
 
@@ -127,10 +139,7 @@ class _Factored:
         return entries
 
     def contract(self, arithmetic: Arithmetic, a: Array, b: Array) -> Array:
-        height, width = self.links.shape[-2:]
-        shape = (height, a.shape[-2], width, b.shape[-2])
-        sums = _sums(arithmetic, _pairs(self.left, a), _pairs(self.right, b), *shape)
-        return sums * self.links[..., :, None, :, None]
+        return _row_sums(arithmetic, self.left, a, self.right, b) * self.links[..., :, None, :, None]
 
 
 _Hessian = _Diagonal | _Symmetric
@@ -156,9 +165,8 @@ def _next_hessian(arithmetic: Arithmetic, y: _Mixed, links: Array, stage: Stage)
         half = arithmetic.matmul(links.mT, y.entries.reshape(*y.entries.shape[:-2], -1))
         half = half.reshape(*half.shape[:-1], nodes, -1)
         entries = arithmetic.empty((*half.shape[:-3], nodes * (nodes + 1) // 2, half.shape[-1]))
-        for j, start in enumerate(
-            _places(nodes).diagonal().tolist()
-        ):  # one pass, where `take` would make three
+        # One pass, where `take` would make three.
+        for j, start in enumerate(_places(nodes).diagonal().tolist()):
             line = entries[..., start : start + nodes - j, :]
             np.multiply(half[..., j, j:, :], slope[..., j : j + 1, :], out=line)
     if stage.source is not None:
@@ -166,24 +174,39 @@ def _next_hessian(arithmetic: Arithmetic, y: _Mixed, links: Array, stage: Stage)
     return _Symmetric(entries, nodes)
 
 
-def _block(total: Array, rows: slice, columns: slice, height: int, width: int) -> Array:
-    """A view of one block of the Hessian, as (..., j, k, i, h)."""
-    view = total[..., rows, columns]
-    return view.reshape(*view.shape[:-2], height, view.shape[-2] // height, width, view.shape[-1] // width)
+def _block(total: Array, upper: Stage, lower: Stage) -> Array:
+    """A view of the Hessian between two layers, as (..., j, k, i, h)."""
+    shape = upper.nodes, upper.inputs.shape[-2], lower.nodes, lower.inputs.shape[-2]
+    return total[..., upper.span, lower.span].reshape(total.shape[:-2] + shape)
+
+
+def _with_squares(arithmetic: Arithmetic, z: Array, stage: Stage) -> Array:
+    """Σ_d z[p] a[k] a[h], as (..., p, k, h)."""
+    parts = [arithmetic.matmul(z, part.mT) for part in stage.squares()]
+    sums: Array = np.concatenate(parts, axis=-1) if parts[1:] else parts[0]
+    return sums.take(_places(stage.inputs.shape[-2]), axis=-1)
+
+
+@lru_cache(maxsize=32)
+def _lines(nodes: int, width: int) -> Array:
+    """For each (j, k, i), its line along h in a table of (packed j i, k, h)."""
+    return _places(nodes)[:, None, :] * width + np.arange(width)[:, None]
 
 
 def _add_own_block(arithmetic: Arithmetic, z: _Hessian, stage: Stage, total: Array) -> None:
-    a, nodes, width = stage.inputs, stage.nodes, stage.inputs.shape[-2]
-    block = _block(total, stage.span, stage.span, nodes, nodes)
+    a, width, block = stage.inputs, stage.inputs.shape[-2], _block(total, stage, stage)
     if isinstance(z, _Diagonal):
-        own = _sums(arithmetic, _pairs(z.entries, a), a, nodes, width, width)
-        np.einsum("...jkjh->...jkh", block)[...] += symmetric_part(own)
+        if width <= 4 * stage.nodes:  # beyond that, the squares far outnumber the products z[j] a[k]
+            own = _with_squares(arithmetic, z.entries, stage)
+        else:
+            own = symmetric_part(_row_sums(arithmetic, z.entries, a, a))
+        np.einsum("...jkjh->...jkh", block)[...] += own
         return
-    sums = np.concatenate([arithmetic.matmul(part, z.entries.mT) for part in stage.squares()], axis=-2)
-    # Unpacked as (..., k, j, i, h), so that each copy runs along a whole row of the block.
-    by_input = sums.take(_places(width), axis=-2).reshape(*sums.shape[:-2], width, -1)
-    places = _places(nodes)[..., None] + sums.shape[-1] * np.arange(width)
-    block += by_input.take(places, axis=-1).swapaxes(-3, -4)
+    table = _with_squares(arithmetic, z.entries, stage)
+    table, lines = table.reshape(*table.shape[:-3], -1, width), _lines(stage.nodes, width)
+    step = 1 + IN_CACHE // (lines[0].size * width)
+    for j in range(0, stage.nodes, step):
+        block[..., j : j + step, :, :, :] += table.take(lines[j : j + step], axis=-2)
 
 
 def _add_lower_blocks(arithmetic: Arithmetic, y: _Mixed | None, stages: list[Stage], total: Array) -> None:
@@ -191,8 +214,7 @@ def _add_lower_blocks(arithmetic: Arithmetic, y: _Mixed | None, stages: list[Sta
     top = stages[0]
     reach: _Diagonal | _Mixed | None = None  # ∂a_l/∂u_m
     for above, stage in pairwise(stages):
-        width, b = stage.nodes, stage.inputs
-        block = _block(total, top.span, stage.span, top.nodes, width)
+        b, block = stage.inputs, _block(total, top, stage)
         if y is not None:
             y = y if above is top else _descend(arithmetic, y, above.links, stage.slope)
             block += y.contract(arithmetic, top.inputs, b)
@@ -200,8 +222,7 @@ def _add_lower_blocks(arithmetic: Arithmetic, y: _Mixed | None, stages: list[Sta
             linked = block[..., -top.links.shape[-1] :, :, :]  # without the biases
             if reach is None:
                 reach = _Diagonal(stage.slope)
-                direct = _sums(arithmetic, top.delta, _pairs(stage.slope, b), top.nodes, width, b.shape[-2])
-                np.einsum("...jkkh->...jkh", linked)[...] += direct
+                np.einsum("...jkkh->...jkh", linked)[...] += _row_sums(arithmetic, top.delta, stage.slope, b)
             else:
                 reach = _descend(arithmetic, reach, above.links, stage.slope)
                 linked += reach.contract(arithmetic, top.delta, b).swapaxes(-3, -4)

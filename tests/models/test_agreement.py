@@ -14,7 +14,7 @@ import symcurv as sc
 from symcurv.arithmetic import FLOAT64, INTERVALS, RANGES
 from symcurv.intervals import Interval
 from symcurv.models import from_description, problems
-from symcurv.models.backpropagation import NetworkExpansion
+from symcurv.models.network_rows import NetworkExpansion
 
 SMOOTH = [
     "exp(-({})^2)",

@@ -5,7 +5,7 @@ import inspect
 
 import pytest
 
-from symcurv.models import backpropagation, stagewise
+from symcurv.models import network_rows, stagewise
 
 SOURCE = inspect.getsource(stagewise)
 SUMS = [
@@ -29,7 +29,7 @@ def test_there_are_terms_to_flip():
 
 @pytest.mark.parametrize("line", SUMS)
 def test_verify_fails_with_a_sign_flipped(line, command, monkeypatch):
-    monkeypatch.setattr(backpropagation, "add_hessian", with_sign_flipped(line))
+    monkeypatch.setattr(network_rows, "add_hessian", with_sign_flipped(line))
     status, out, _ = command("verify", "stagewise-backpropagation")
     assert status == 1
     assert "FAIL " in out and "∇²E" in out.partition("FAIL ")[2].splitlines()[0]
