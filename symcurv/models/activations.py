@@ -1,6 +1,6 @@
 """A node function and its derivatives, which SymPy derives."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
 from functools import cache, lru_cache
 from math import factorial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from symcurv.arithmetic import Arithmetic, Array
+from symcurv.arithmetic import FLOAT64, Arithmetic, Array
 from symcurv.arithmetic.code import Program
 from symcurv.arithmetic.rescue import rescue, without_rescue
 from symcurv.arithmetic.series import Series, compose, taylor_program
@@ -16,10 +16,14 @@ from symcurv.errors import InputError, quoted
 from symcurv.expressions import Formula, parse, read_formula
 from symcurv.expressions.kinks import is_kink_name, kinks_in
 from symcurv.expressions.stability import stabilised
-from symcurv.expressions.table import FUNCTIONS, JUMPING, unknown_function
-from symcurv.expressions.trees import Call
+from symcurv.expressions.table import FUNCTIONS, JUMPING, OPERATIONS, unknown_function
+from symcurv.expressions.trees import Call, call
 
 U = sympy.Symbol("u")
+_SLOPE_FROM_VALUE: dict[str, Callable[[Array], Array]] = {
+    "tanh": lambda h: 1 - h * h,
+    "logistic": lambda h: h - h * h,
+}
 
 
 class Activation:
@@ -36,6 +40,7 @@ class Activation:
         self.has_kinks = bool(kinks_in(self._tree))
         # A single function's derivatives are written not to overflow; a compound's can.
         self._is_compound = not (isinstance(self._tree, Call) and self._tree.operands in ((U,), (U, 0)))
+        self._sigmoid = next((name for name in _SLOPE_FROM_VALUE if self._tree == call(name, U)), None)
 
     @property
     def function(self) -> sympy.Lambda:
@@ -45,6 +50,13 @@ class Activation:
         """φ(u), φ'(u), φ''(u), ..., each in the shape of u."""
         return self._evaluate(arithmetic, _derivative_program(self._tree, order), u)
 
+    def with_rough_slope(self, u: Array) -> Series:
+        """φ and φ' in float64, for a descent. A sigmoid's φ' is right to 1e-16, not to its own last digit."""
+        if self._sigmoid is None:
+            return self.derivatives(FLOAT64, u, 1)
+        h = OPERATIONS[self._sigmoid].float64(u)
+        return h, _SLOPE_FROM_VALUE[self._sigmoid](h)
+
     def series(self, arithmetic: Arithmetic, u: Series, order: int) -> Series:
         return compose(self._evaluate(arithmetic, taylor_program(self._tree, (U,), order), u[0]), u, order)
 
@@ -53,7 +65,9 @@ class Activation:
             return arithmetic.stack(arithmetic.kernel(program)(*point), np.shape(point[0]))
 
         if not self._is_compound:
-            with without_rescue() if program.can_shrink else nullcontext():
+            if not program.can_shrink:
+                return arithmetic.kernel(program)(u)
+            with without_rescue():
                 return arithmetic.kernel(program)(u)
         values = table(arithmetic, [u])
         rescue(values, [u], table)

@@ -19,7 +19,7 @@ from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.trees import call
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.maps import Coupling, Weights, by_output, row_by_row
-from symcurv.models.softmax import Softmax
+from symcurv.models.softmax import Labels, Softmax
 from symcurv.wording import listed, rows_named
 
 PROBABILITY_SLACK = 1e-5  # in a row's sum: enough for a softmax that was computed in float32
@@ -296,22 +296,22 @@ class Multinomial(CrossEntropy):
                 'use loss="y*softplus(-f) + (1 - y)*softplus(f)"'
             )
 
-    def _softmax(self, arithmetic: Arithmetic, f: Array, y: Array) -> tuple[Softmax, Array]:
-        return Softmax(arithmetic, by_output(f, self.classes)), by_output(y, self.classes)
+    def _softmax(self, arithmetic: Arithmetic, f: Array, y: Array) -> tuple[Softmax, Labels]:
+        return Softmax(arithmetic, by_output(f, self.classes)), Labels(arithmetic, by_output(y, self.classes))
 
     def total(self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None) -> Any:
-        softmax, y = self._softmax(arithmetic, f, y)
-        return softmax.loss(y)
+        softmax, labels = self._softmax(arithmetic, f, y)
+        return softmax.loss(labels)
 
     def derivatives(
         self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None
     ) -> tuple[Any, Array, Weights]:
-        softmax, y = self._softmax(arithmetic, f, y)
-        return softmax.loss(y), row_by_row(softmax.slopes(y)), softmax.curvature(y)
+        softmax, labels = self._softmax(arithmetic, f, y)
+        return softmax.loss(labels), row_by_row(softmax.slopes(labels)), softmax.curvature(labels)
 
     def series(self, arithmetic: Arithmetic, f: Series, y: Array, weight: Array | None, order: int) -> Series:
-        softmax, y = self._softmax(arithmetic, f[0], y)
-        return softmax.series([by_output(term, self.classes) for term in f[1:]], y, order)
+        softmax, labels = self._softmax(arithmetic, f[0], y)
+        return softmax.series([by_output(term, self.classes) for term in f[1:]], labels, order)
 
 
 def scaled(rows: Array, weight: Array | None) -> Array:

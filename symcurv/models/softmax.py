@@ -27,46 +27,58 @@ _SURPRISE = Program([_F, _REST], [call("softplus", call("log", _REST) - _F)])
 _SHARES = Program([_OWN, _REST], [1 / (1 + _REST / _OWN), 1 / (1 + _OWN / _REST)])
 
 
+class Labels:
+    """y, and the sums of it that do not change with θ."""
+
+    def __init__(self, arithmetic: Arithmetic, y: Array) -> None:
+        self.own, self.rest = y, others(arithmetic, y)
+        self.total = y[..., :1, :] + self.rest[..., :1, :]
+
+
 class Softmax:
     def __init__(self, arithmetic: Arithmetic, f: Array) -> None:
         self._arithmetic = arithmetic
         if arithmetic is FLOAT64:  # the others' exponents have no bound
-            self._f = f - f.max(axis=-2, keepdims=True)
+            self._f = f - np.maximum.reduce(f, axis=-2, keepdims=True)
             self._own = np.exp(self._f)
         else:
             self._f, self._own = f, arithmetic.kernel(_EXP)(f)[0]
         self._rest = others(arithmetic, self._own)
+        if arithmetic is FLOAT64:  # the largest exponential is 1, and has the least rest
+            self._excess = np.minimum.reduce(self._rest, axis=-2, keepdims=True)
 
     @cached_property
     def shares(self) -> Series:
         """p and q."""
         if self._arithmetic is not FLOAT64:
             return self._arithmetic.kernel(_SHARES)(self._own, self._rest)
-        scale = 1 / (self._own[..., :1, :] + self._rest[..., :1, :])
+        scale = 1 / (1 + self._excess)
         return self._own * scale, self._rest * scale
 
-    @property
-    def surprises(self) -> Array:
-        """-log p."""
-        if self._arithmetic is not FLOAT64:
-            return self._arithmetic.kernel(_SURPRISE)(self._f, self._rest)[0]  # type: ignore[no-any-return]
-        # The largest exponential is 1, and has the least rest.
-        return np.log1p(self._rest.min(axis=-2, keepdims=True)) - self._f  # type: ignore[no-any-return]
-
-    def loss(self, y: Array) -> Any:
+    def loss(self, y: Labels) -> Any:
         """Σ ℓ over the rows."""
-        return self._arithmetic.inner(*(a.reshape(*a.shape[:-2], -1) for a in (self.surprises, y)))
+        if self._arithmetic is not FLOAT64:
+            return self._sum(self._arithmetic.kernel(_SURPRISE)(self._f, self._rest)[0], y.own)
+        return self._sum(np.log1p(self._excess), y.total) - self._sum(self._f, y.own)  # no f is positive
 
-    def slopes(self, y: Array) -> Array:
-        p, q = self.shares
-        return p * others(self._arithmetic, y) - q * y  # type: ignore[no-any-return]
+    def _sum(self, a: Array, b: Array) -> Any:
+        return self._arithmetic.inner(a.reshape((*a.shape[:-2], -1)), b.reshape((*b.shape[:-2], -1)))
 
-    def curvature(self, y: Array) -> Coupling:
+    def slopes(self, y: Labels) -> Array:
+        is_float = self._arithmetic is FLOAT64  # there one division, at the end, serves p and q
+        p, q = (self._own, self._rest) if is_float else self.shares
+        slopes: Array = p * y.rest
+        slopes -= q * y.own
+        if is_float:
+            slopes *= 1 / (1 + self._excess)
+        return slopes
+
+    def curvature(self, y: Labels) -> Coupling:
         p, q = self.shares
-        weighted = p * y.sum(axis=-2, keepdims=True)
+        weighted = p * y.total
         return Coupling(self._arithmetic, weighted * q, weighted, p)
 
-    def series(self, moves: Series, y: Array, order: int) -> Series:
+    def series(self, moves: Series, y: Labels, order: int) -> Series:
         """The Taylor coefficients of Σ ℓ when the logits move by δ = Σ moves[k] tᵏ⁺¹.
 
         ℓ changes by Σ (∂ℓ/∂f_k) δ_k + s log(1 + Σ p_k (exp u_k - 1 - u_k)), where u = δ - Σ p_j δ_j.
@@ -75,7 +87,7 @@ class Softmax:
         zero = arithmetic.full((), 0)
         u = [zero, *(q * move - others(arithmetic, p * move) for move in moves)]
         spread = compose([0 * p, 0 * p, *(p / factorial(k) for k in range(2, order + 1))], u, order)
-        s = y.sum(axis=-2)
+        s = y.total[..., 0, :]
         logarithm = [0 * s, *(s * (-1) ** (k + 1) / k for k in range(1, order + 1))]
         bend = compose(logarithm, [term.sum(axis=-2) for term in spread], order)
         change = plus(bend[1:], [(slopes * move).sum(axis=-2) for move in moves])

@@ -8,7 +8,8 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 import symcurv as sc
-from symcurv.models.evaluators import SummedLoss
+from symcurv.arithmetic import FLOAT64
+from symcurv.models.classifier_pass import ClassifierPass
 from symcurv.solvers import METHODS
 from symcurv.solvers.methods import registry
 from symcurv.solvers.networks import classifiers, quasi_newton
@@ -155,13 +156,65 @@ def test_the_preconditioner_saves_gradients(monkeypatch):
     x = rng.normal(size=(200, 4)) @ rng.normal(size=(4, 4))
     y = (net(x, rng.normal(size=len(net.parameters))) + rng.gumbel(size=(200, 3))).argmax(axis=1)
     problem, starts = classifier(net, y, x, weight_decay=0.1), rng.normal(size=(4, len(net.parameters))) / 2
-    gradient = SummedLoss.loss_and_gradient
-    monkeypatch.setattr(SummedLoss, "loss_and_gradient", lambda *given: calls.append(1) or gradient(*given))
+    gradient = ClassifierPass.loss_and_gradient
+    monkeypatch.setattr(
+        ClassifierPass, "loss_and_gradient", lambda *given: calls.append(1) or gradient(*given)
+    )
     sc.multistart(problem, starts)
     aided = len(calls)
     monkeypatch.setattr(classifiers, "KroneckerInverse", lambda *_: np.array)
     sc.multistart(problem, starts)
-    assert len(calls) - aided > 1.15 * aided
+    assert len(calls) - aided > 1.3 * aided
+
+
+@pytest.mark.parametrize("activation", ["tanh", "logistic", "relu", "u*logistic(u)"])
+@pytest.mark.parametrize(("outputs", "rows"), [(1, 50), (3, 50), (3, 7000)])
+def test_the_training_pass_has_the_problems_gradient(activation, outputs, rows):
+    rng, net = np.random.default_rng(2), sc.MLP([2, 5, 4, outputs], activation, bias=[True, False, True])
+    x, theta = rng.normal(size=(rows, 2)), rng.normal(size=len(net.parameters))
+    y = rng.random(rows) if outputs == 1 else softmax(rng.normal(size=(rows, outputs)), 1)
+    problem = classifier(net, y, x, weight_decay=rng.random(len(theta)))
+    loss, gradient = ClassifierPass(problem, problem.evaluator(FLOAT64)).loss_and_gradient(theta)
+    assert loss == pytest.approx(problem.loss(theta), rel=1e-13)
+    assert gradient == pytest.approx(problem.gradient(theta), rel=1e-11, abs=1e-12)
+
+
+@pytest.mark.parametrize("rows", [1, 30_000])
+def test_the_factors_are_gauss_newtons_on_a_row_that_is_confidently_right(rows):
+    net, theta = sc.MLP([2, 3, 1], "tanh"), np.r_[12, START[:12] / 2]
+    problem = classifier(net, np.ones(rows), np.tile([0.3, -0.7], (rows, 1)))
+    ev = problem.evaluator(FLOAT64)
+    matrix = ev.reweighted(theta)[2]
+    for layer, (z, a) in zip(net.layers, ClassifierPass(problem, ev).factors(theta), strict=True):
+        assert np.kron(z, a) == pytest.approx(matrix[layer.span, layer.span], rel=1e-4)
+
+
+def test_starts_that_leave_a_factor_empty_or_undefined(monkeypatch):
+    problem, silent = classifier(NET, THREE, weight_decay=SPARING), START.copy()
+    silent[NET.layers[-1].span] = 0
+    with monkeypatch.context() as patch:
+        patch.setattr(classifiers.LayeredAuto, "region", None)  # so that Newton's method cannot take over
+        assert sc.fit(problem, silent, max_sweeps=15).loss < 0.8 * problem.loss(silent)
+    x = np.c_[X, X[::-1], np.arange(60) % 3]  # 0 has no logarithm
+    products = classifier(sc.ProductUnits(3, 4), TWO, x, weight_decay=0.1)
+    assert sc.fit(products, np.linspace(0.1, 0.5, 17), max_sweeps=20).loss < 60 * np.log(2)
+
+
+def test_the_direction_is_that_of_bfgs_on_the_latest_pairs(monkeypatch):
+    monkeypatch.setattr(quasi_newton, "MEMORY", 3)
+    curvatures, points = np.logspace(0, 2, 8), [np.ones(8)]
+    descent = quasi_newton.QuasiNewton(
+        lambda t: (curvatures @ t**2 / 2, curvatures * t), points[0], points[0]
+    )
+    while len(points) < 9 and descent.step(np.array):
+        points.append(descent.point)
+    steps = np.diff(points, axis=0)[-3:]
+    changes = steps * curvatures
+    inverse = np.eye(8) * quasi_newton.BOLDNESS * (steps[-1] @ changes[-1]) / (changes[-1] @ changes[-1])
+    for s, y in zip(steps, changes, strict=True):
+        v = np.eye(8) - np.outer(y, s) / (s @ y)
+        inverse = v.T @ inverse @ v + np.outer(s, s) / (s @ y)
+    assert len(points) == 9 and descent._direction(np.array) == pytest.approx(inverse @ descent.gradient)
 
 
 def test_bold_steps_save_gradients_on_a_quadratic(monkeypatch):
@@ -176,7 +229,7 @@ def test_bold_steps_save_gradients_on_a_quadratic(monkeypatch):
         counts.append(0)
         descent = quasi_newton.QuasiNewton(evaluate, np.ones(300), np.ones(300))
         while descent.loss > 1e-8:
-            assert descent.step()
+            assert descent.step(np.array)
     assert counts[0] < 0.95 * counts[1]
 
 

@@ -86,9 +86,13 @@ def _free_ending(near: Neighbourhood) -> Ending:
     return ending if ending.stop == Stop.CONVERGED else _at_edge(near, None) or ending
 
 
-def at_sweep_limit(near: Neighbourhood) -> Ending:
-    """The last sweep may have arrived. The diagnosis is dear, so it is only asked where E is level."""
-    slopes, loss = near.gradient * near.scale * ~pressed(near), abs(near.loss)
+def at_sweep_limit(near: Neighbourhood, known: tuple[float, Floats] | None = None) -> Ending:
+    """The last sweep may have arrived. The diagnosis is dear, so it is only asked where E is level.
+
+    E and its gradient may be `known`.
+    """
+    loss, gradient = known or (near.loss, near.gradient)
+    slopes, loss = gradient * near.scale * ~pressed(near), abs(loss)
     is_level = np.abs(slopes).max() <= LEVEL * loss or loss**0.5 < LEVEL**2 * near.data_size
     if is_level and (ending := classify(near)).stop == Stop.CONVERGED:
         return ending

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symcurv.models import Landscape, Problem
+from symcurv.models.classifier_pass import ClassifierPass
 from symcurv.models.evaluators import SummedLoss
 from symcurv.solvers.descents import Descents
+from symcurv.solvers.diagnosis.classify import at_sweep_limit
 from symcurv.solvers.diagnosis.separation import is_separated
 from symcurv.solvers.methods.auto import Auto
 from symcurv.solvers.methods.trust import TrustMethod
@@ -21,12 +23,16 @@ from symcurv.solvers.networks.quasi_newton import QuasiNewton
 from symcurv.solvers.networks.split import network_of, width
 from symcurv.solvers.rule import Method
 from symcurv.solvers.steps.batches import Each
+from symcurv.solvers.steps.linear_algebra import length
 from symcurv.solvers.steps.qr import WIDE
 from symcurv.solvers.steps.state import State
 from symcurv.solvers.stops import Floats
 
-REFRESH = 20  # steps between preconditioners, each of which costs two or three gradients
-DAMPING = 0.3  # times the gradient's length
+REFRESH, EARLY = (
+    16,
+    (2, 4, 8),
+)  # steps between preconditioners; and more at first, when the curvature changes fast
+DAMPING = 0.05  # times the gradient's length
 CREEPING = 1e-6  # a relative fall in E, over as many steps as would cost one or two of Newton's
 LENGTHENING = 32  # sweeps, after which each takes one step more, so that the usual limit on sweeps serves
 MOST_SWEEPS = 1_000  # before Newton's method takes over in any case
@@ -53,9 +59,11 @@ class QuasiNewtonFirst(TrustMethod):
     vectorised = False
 
     def begin(self, theta: Floats, members: Each) -> Any:
-        self._ev, reach = self.ensemble.evaluator(members[0]), self.scaling.reach(theta[0])
+        problem, ev = self.landscape, self.ensemble.evaluator(members[0])
+        assert isinstance(problem, Problem) and isinstance(ev, SummedLoss)
+        reach, self._pass = self.scaling.reach(theta[0]), ClassifierPass(problem, ev)
         self._scale = np.where((reach > 0) & (reach < np.inf), reach, 1.0)  # the inputs' units
-        self._descent = QuasiNewton(self._ev.loss_and_gradient, theta[0], self._scale)
+        self._descent = QuasiNewton(self._pass.loss_and_gradient, theta[0], self._scale)
         self._losses = [self._descent.loss]
         return self._state(members[0], np.False_)
 
@@ -81,20 +89,21 @@ class QuasiNewtonFirst(TrustMethod):
         is_creeping = len(losses) > window and losses[-1 - window] - descent.loss < CREEPING * descent.loss
         if is_creeping or is_separated(self.landscape, descent.loss):
             return False
-        if len(losses) % REFRESH == 0:
-            assert isinstance(self.landscape, Problem) and isinstance(self._ev, SummedLoss)
-            decay = 0 if self._ev.decay is None else np.median(self._ev.decay * self._scale**2)
-            damping = DAMPING * descent.steepness + decay
-            descent.precondition = KroneckerInverse(self.landscape, descent.point, self._scale, damping)
-        if has_fallen := descent.step():
+        if (steps := len(losses) - 1) % REFRESH == 0 or steps in EARLY:
+            scale, layers, factors = self._scale, self._pass.layers, self._pass.factors(descent.point)
+            damping = DAMPING * length(descent.gradient * scale) + self._pass.decay * scale**2
+            self._inverse = KroneckerInverse(layers, factors, scale, damping)
+        if has_fallen := descent.step(self._inverse):
             losses.append(descent.loss)
         return has_fallen
 
     def finish(self, state: Any, descents: Descents) -> None:
-        if isinstance(state, OnTheWay):
-            Method.finish(self, state, descents)
-        else:
-            super().finish(state, descents)
+        if not isinstance(state, OnTheWay):
+            return super().finish(state, descents)
+        Method.finish(self, state, descents)
+        if descents.sweeps[state.member] >= self.most_sweeps:
+            near = self.neighbourhood(descents.start[state.member], state.theta)
+            descents.explain(state.member, at_sweep_limit(near, (state.loss, state.gradient)))
 
 
 class ClassifierAuto(Auto):

@@ -1,52 +1,43 @@
-"""A cheap likeness of a classifier's Gauss-Newton matrix, to precondition its descent.
+"""The damped inverse of a Kronecker-factored matrix, to precondition a classifier's descent.
 
-In the notation of `models.stagewise`, a layer's own block is Σ_d Z_d ⊗ a_d a_dᵀ. Its likeness is the one
-product Z ⊗ A, of Z's sum and of a mean of aaᵀ, and the recursion for Z runs on means too (Botev, Ritter and
-Barber's KFRA). Rows count by their curvature, since those that are classified with confidence have none.
-Blocks between layers are left out. So each factor is small, and its eigenvectors give the damped inverse.
+Z ⊗ A + λI is taken as (Z + sI) ⊗ (A + λI/s), with s in proportion to the factors' sizes (Martens and Grosse).
 """
+
+from functools import lru_cache
 
 import numpy as np
 
-from symcurv.arithmetic import FLOAT64
-from symcurv.models import Network, Problem
-from symcurv.models.maps import Coupling
-from symcurv.models.structure import sample
-from symcurv.solvers.steps.linear_algebra import eigenpairs, finite
+from symcurv.models.backpropagation import Layer
+from symcurv.solvers.steps.linear_algebra import lapack
+from symcurv.solvers.steps.noise import EPSILON
 from symcurv.solvers.stops import Floats
+
+BALANCE = 2.0  # more of the damping goes to Z, so that a node with little effect does not leap and saturate
+_identity = lru_cache(maxsize=32)(np.eye)
 
 
 class KroneckerInverse:
-    """v -> (G + damping / scale²)⁻¹v. All nodes of a layer share their scales."""
+    """`damping` is λ for each weight, in units of `scale`. A layer's first node speaks for all."""
 
-    def __init__(self, problem: Problem, theta: Floats, scale: Floats, damping: float) -> None:
-        network, x, y = problem.model, sample(problem.x.floats), sample(problem.y.floats).ravel()
-        assert isinstance(network, Network)
-        forward = network.linear_part(FLOAT64, x).expand(theta, 1)
-        z, shares = _summed(problem.loss_function.derivatives(FLOAT64, forward.values, y, None)[2])
-        z, self._blocks = z * (problem.rows / len(x)), []
-        for level, layer in reversed([*enumerate(network.layers)]):
-            units = layer.weights(scale)[0]
-            a = forward.inputs[level] * units[:, None]
-            (left, across), (right, along) = (eigenpairs(finite(m)) for m in (z, (a * shares) @ a.T))
-            self._blocks.append((layer, across, along * units, 1 / (np.abs(np.outer(left, right)) + damping)))
-            if level:
-                links, slope = layer.weights(theta)[:, layer.bias :], forward.phi[level - 1][1]
-                z = (links.T @ z @ links) * ((slope * shares) @ slope.T)
+    def __init__(
+        self, layers: list[Layer], factors: list[tuple[Floats, Floats]], scale: Floats, damping: Floats
+    ) -> None:
+        self._blocks = []
+        for layer, (z, a) in zip(reversed(layers), reversed(factors), strict=True):
+            first = slice(layer.span.start, layer.span.start + layer.width)
+            squares, added = scale[first] ** 2, damping[first]
+            least, size = added.min(), a.diagonal().dot(squares) / len(a) + EPSILON
+            shift = BALANCE * (least * (z.trace() / len(z) + least) / size) ** 0.5
+            inverses = _shifted_inverse(z, shift), _shifted_inverse(a, added / (shift * squares))
+            self._blocks.append((layer.span, (layer.nodes, layer.width), *inverses))
 
     def __call__(self, v: Floats) -> Floats:
-        blocks = [
-            across.T.dot(across.dot(layer.weights(v)).dot(along.T) * inverse).dot(along)
-            for layer, across, along, inverse in self._blocks
-        ]
-        return np.concatenate(blocks, axis=None)
+        return np.concatenate(
+            [left.dot(v[span].reshape(shape)).dot(right).ravel() for span, shape, left, right in self._blocks]
+        )
 
 
-def _summed(c: object) -> tuple[Floats, Floats]:
-    """The loss's curvature summed over the rows, and each row's share of its trace."""
-    if isinstance(c, Coupling):
-        total, traces = -c.left @ c.right.T, c.diagonal.sum(axis=0)
-        np.fill_diagonal(total, c.diagonal.sum(axis=1))
-        return total, traces / traces.sum()
-    traces = np.asarray(c)
-    return traces.sum(keepdims=True)[None], traces / traces.sum()
+def _shifted_inverse(matrix: Floats, shift: Floats) -> Floats:
+    identity = _identity(len(matrix))
+    inverse: Floats = lapack().dposv(matrix + shift * identity, identity)[1]
+    return inverse
