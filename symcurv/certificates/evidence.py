@@ -145,6 +145,11 @@ class Slope:
 
 
 @dataclass(frozen=True)
+class Exclusion:
+    """Contraction leaves no part of the neighbourhood that could hold a stationary point."""
+
+
+@dataclass(frozen=True)
 class Face:
     """A minimum with some parameters on their bounds."""
 
@@ -156,7 +161,7 @@ class Infimum:
     """E is as low as its loss allows. The point is all the evidence."""
 
 
-Evidence = Slice | Embedding | Curves | Valley | Quartic | Family | Slope | Face | Infimum
+Evidence = Slice | Embedding | Curves | Valley | Quartic | Family | Slope | Exclusion | Face | Infimum
 
 
 @dataclass(frozen=True)

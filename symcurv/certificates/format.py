@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import comb
 from typing import Any
 
@@ -17,6 +18,7 @@ from symcurv.certificates.evidence import (
     Embedding,
     Entry,
     Evidence,
+    Exclusion,
     Face,
     Family,
     Field,
@@ -168,7 +170,8 @@ class _EvidenceReader:
             "family": self.family,
             "slope": self.slope,
             "face": self.face,
-            "infimum": self.infimum,
+            "exclusion": partial(self.bare, Exclusion()),
+            "infimum": partial(self.bare, Infimum()),
         }
         if not isinstance(value, dict) or value.get("kind") not in list(kinds):
             raise InputError(f"evidence must be an object whose kind is one of {', '.join(kinds)}")
@@ -290,10 +293,10 @@ class _EvidenceReader:
         (held,) = read_record("face evidence", value, "held")
         return Face(self.fixed(held, 1, self.size))
 
-    def infimum(self, value: Any) -> Infimum:
+    def bare(self, evidence: Evidence, value: Any) -> Evidence:
         if value:
-            raise InputError("infimum evidence has no keys but kind and bits")
-        return Infimum()
+            raise InputError(f"{type(evidence).__name__.lower()} evidence has no keys but kind and bits")
+        return evidence
 
     def slope(self, value: Any) -> Slope:
         (direction,) = read_record("slope evidence", value, "direction")

@@ -18,9 +18,10 @@ from symcurv.algebra import normal_form
 from symcurv.arithmetic import EXACT, FLOAT64, Arithmetic, Array, Balls
 from symcurv.arithmetic.pieces import FIRST_PIECE
 from symcurv.certificates.evidence import Entry, Field
-from symcurv.certificates.search.elimination import eliminate, independent_rows, recognised, rounded
+from symcurv.certificates.search.elimination import independent_rows, recognised, rounded
 from symcurv.certificates.search.field_bases import field_basis
 from symcurv.certificates.verify.balls import finite, sign, to_matrix
+from symcurv.certificates.verify.congruence import eliminate
 from symcurv.expressions import read_formula
 from symcurv.models import Landscape
 from symcurv.models.switches import has_kinks

@@ -24,10 +24,11 @@ from symcurv.certificates.evidence import (
     Valley,
     Vector,
 )
-from symcurv.certificates.search.elimination import Congruence, eliminate, nearest_exact, recognised
+from symcurv.certificates.search.elimination import nearest_exact, recognised
 from symcurv.certificates.search.quartic_forms import balancing, extreme_directions, suggest_gram
 from symcurv.certificates.search.valley_floor import exact_hessian, exact_solve, floor_curves
 from symcurv.certificates.verify.balls import sign
+from symcurv.certificates.verify.congruence import Congruence, eliminate
 from symcurv.certificates.verify.quartic import (
     Monomial,
     next_term,

@@ -9,8 +9,9 @@ from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Proposition, Refusal, Slice, Vector, require
 from symcurv.certificates.search.chord import extreme_directions, refine_in_floats
 from symcurv.certificates.search.effort import LEASH, LEFT, Effort, written
-from symcurv.certificates.search.elimination import eliminate, rounded
+from symcurv.certificates.search.elimination import rounded
 from symcurv.certificates.verify.balls import block, midpoints, others, plainly_definite, rough_solve
+from symcurv.certificates.verify.congruence import eliminate
 from symcurv.certificates.verify.coordinates import (
     fold,
     fold_matrix,

@@ -7,8 +7,9 @@ from flint import arb
 
 from symcurv.arithmetic import Array
 from symcurv.certificates.evidence import Vector
-from symcurv.certificates.search.elimination import eliminate, rounded
+from symcurv.certificates.search.elimination import rounded
 from symcurv.certificates.verify.balls import identity, midpoints, sign
+from symcurv.certificates.verify.congruence import eliminate
 from symcurv.certificates.verify.quartic import Monomial, monomials, nearest_gram
 
 Coefficients = dict[Monomial, arb]

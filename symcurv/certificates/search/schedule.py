@@ -15,6 +15,7 @@ from symcurv import limits
 from symcurv.arithmetic import INTERVALS, Balls
 from symcurv.certificates.evidence import (
     Conclusion,
+    Exclusion,
     Family,
     Infimum,
     Proposition,
@@ -105,7 +106,8 @@ class EvidenceSearch:
                         return result
                 if not finished and self._resolved(effort):
                     finished = {label for label in ways if self.obstacles.get(label) in (None, LEFT, FLAT)}
-        return None
+        with Balls(efforts[0].bits).working():
+            return self._attempt("", self._excluding, efforts[0])
 
     def _run_in_floats(self) -> tuple[Proposition, Conclusion] | None:
         """The ways that need no Hessian in balls. Where one succeeds, no way before it could have."""
@@ -233,6 +235,11 @@ class EvidenceSearch:
             for digits in (6, effort.places):
                 direction = tuple(rounded(entry, digits) for entry in as_balls(chosen))
                 yield Proposition(near.theta, ZERO, effort.bits, Slope(direction))
+
+    def _excluding(self, effort: Effort) -> Iterator[Proposition]:
+        """It comes last, since it costs the most, and most of all where there is a stationary point."""
+        if not self.at_floor and not self.near.may_be_stationary(effort.bits):
+            yield Proposition(self.near.theta, ZERO, effort.bits, Exclusion())
 
     def _on_family(self, family: Family, effort: Effort) -> Iterator[Proposition]:
         near = self.near

@@ -14,9 +14,10 @@ from symcurv.algebra import is_zero, normal_form
 from symcurv.arithmetic import Array, Balls
 from symcurv.certificates.evidence import Entry, Field, Proposition, Refusal, Slice, Tie, require
 from symcurv.certificates.search.effort import Effort
-from symcurv.certificates.search.elimination import eliminate, independent_rows
+from symcurv.certificates.search.elimination import independent_rows
 from symcurv.certificates.search.newton import refine
 from symcurv.certificates.verify.balls import others, sign, solve
+from symcurv.certificates.verify.congruence import eliminate
 from symcurv.certificates.verify.coordinates import (
     fold,
     fold_matrix,

@@ -24,7 +24,7 @@ from flint import arb
 from sympy import Expr
 
 from symcurv.arithmetic import Arithmetic, Array, Balls
-from symcurv.certificates.evidence import Conclusion, Face, Proposition, Slope, Verdict, require
+from symcurv.certificates.evidence import Conclusion, Exclusion, Face, Proposition, Slope, Verdict, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import around, block, definite, others, sign, speck
 from symcurv.certificates.verify.floats_first import floats_first
@@ -96,6 +96,9 @@ def require_bounds_to_agree(
             require(is_open, "the way down may be barred by a bound")
 
         return floats_first(near.problem, balls, require_open)
+    if isinstance(evidence, Exclusion):
+        touched = _touched(near, point, near.half_widths + speck(), balls)
+        return require(next(touched, None) is None, "the neighbourhood reaches a bound")
     is_exact_minimum = verdict in (Verdict.STRICT_MINIMUM, Verdict.MINIMUM) and proposition.radius == 0
     touched = _touched(near, point, balls.number(proposition.radius), balls)
     require(

@@ -14,6 +14,12 @@ from symcurv.certificates.verify.balls import around, sign, speck
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
+NOT_STATIONARY = Conclusion(
+    Verdict.NOT_STATIONARY,
+    "The gradient vanishes nowhere in the neighbourhood of theta (1e-4 of each parameter's size). "
+    "Run a fit from here, or give theta to more digits. If a tiny entry stands for 0, give it as 0.",
+)
+
 
 def rising(near: VerdictNeighbourhood, directions: Array, balls: Balls, numbers: Arithmetic) -> list[bool]:
     """For each row of `directions`, whether E provably rises along it everywhere in the neighbourhood."""
@@ -39,8 +45,4 @@ def verify_slope(
     if not rises and numbers is balls:  # `rising` has shown that E is smooth
         rises = sign(slopes_by_rows(near, balls.array([slope.direction]), balls)[0]) > 0
     require(rises, "the slope along the given direction is not positive throughout the neighbourhood")
-    return Conclusion(
-        Verdict.NOT_STATIONARY,
-        "The gradient vanishes nowhere in the neighbourhood of theta (1e-4 of each parameter's size). "
-        "Run a fit from here, or give theta to more digits. If a tiny entry stands for 0, give it as 0.",
-    )
+    return NOT_STATIONARY

@@ -16,6 +16,7 @@ from symcurv.certificates.evidence import (
     Conclusion,
     Curves,
     Embedding,
+    Exclusion,
     Face,
     Family,
     Infimum,
@@ -28,6 +29,7 @@ from symcurv.certificates.evidence import (
 )
 from symcurv.certificates.verify.curves import verify_curves
 from symcurv.certificates.verify.embedding import verify_embedding
+from symcurv.certificates.verify.exclusion import verify_exclusion
 from symcurv.certificates.verify.face import require_bounds_to_agree, verify_face
 from symcurv.certificates.verify.family import verify_family
 from symcurv.certificates.verify.floats_first import floats_first
@@ -86,6 +88,8 @@ def _apply_rule(near: VerdictNeighbourhood, proposition: Proposition, balls: Bal
             return on_its_box(verify_face)
         case Slope():
             return on_its_box(verify_slope)
+        case Exclusion():
+            return verify_exclusion(near, proposition, balls)
         case Infimum():
             return verify_infimum(near, proposition, balls)
 
