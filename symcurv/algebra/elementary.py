@@ -148,7 +148,9 @@ def _learn_sign(ring: Ring, content: Any, parts: Factors, signs: Signs) -> Facto
     meaning = ring.term(group)
     if meaning not in ring.lessons.signs:
         ring.lessons.signs[meaning] = Signs(sign * s for s in signs)
-        if any(atom.kind in (Kind.ABS, Kind.ROOT) for atom in ring.atoms.values()):
+        if any(
+            atom.kind in (Kind.ABS, Kind.ROOT) or atom.function is Op.POWER for atom in ring.atoms.values()
+        ):
             raise Restart
     return [*signed, (group, 1), *((factor, k - 1) for factor, k in unsigned if k != 1)]
 

@@ -2,6 +2,10 @@
 
 u^v = exp(v log u) fails at u = 0, where a power may be defined too. So `in_each_case` translates once for
 each choice of which factors of such bases are zero.
+
+It fails at u < 0 too. There the table leaves u^v undefined unless v is declared whole, but v may stand for a
+number that turns out whole, as an input does in a^x. So a base is taken not to be negative only `in_domain`,
+for a caller who proves the table's domains or assumes them.
 """
 
 import itertools
@@ -54,8 +58,8 @@ ODD_AND_RISING = ("atan", "erf")
 class Translator:
     """Calling it translates a term. The results share one ring, and hold where all the terms are defined."""
 
-    def __init__(self, ring: Ring, case: Case | None) -> None:
-        self.ring = ring
+    def __init__(self, ring: Ring, case: Case | None, in_domain: bool) -> None:
+        self.ring, self._in_domain = ring, in_domain
         self.zeros: list[Polynomial] = []  # what the case takes to be zero
         self.divisors: list[Ratio] = []  # what must not be
         self._case = case
@@ -115,13 +119,14 @@ class Translator:
             self.divisors += [u] if constant < 0 else []
             return u ** int(constant.p) if constant.q == 1 else elementary.root(ring, u, constant)
         u = ring.reduced(u)
-        vanishes = None if exponent.integer and -1 in ring.signs(u) else self._vanishes(u)
-        if vanishes is None:
-            signs = ANY_SIGN if exponent.integer and -1 in ring.signs(u) else NONNEGATIVE
-            return self._opaque(Op.POWER, None, [u, v], signs)
+        may_be_whole = exponent.integer or not self._in_domain
+        if may_be_whole and -1 in ring.signs(u):
+            return self._opaque(Op.POWER, None, [u, v], ANY_SIGN)
+        if (vanishes := self._vanishes(u)) is None:
+            return self._opaque(Op.POWER, None, [u, v], NONNEGATIVE)
         if not vanishes:
             return elementary.exp(ring, v * elementary.log(ring, u))
-        if exponent.integer and 0 in ring.signs(v):  # 0^0 is 1
+        if may_be_whole and 0 in ring.signs(v):  # 0^0 is 1
             return self._opaque(Op.POWER, None, [self(ZERO), v], NONNEGATIVE)
         self.divisors += [] if 1 in ring.signs(v) else [u]  # a zero base needs a positive exponent
         ring.assume(v, POSITIVE)
@@ -237,23 +242,28 @@ class Translator:
 
 
 def translating(
-    work: Callable[[Translator], Result], deadline: float = math.inf, case: Case | None = None
+    work: Callable[[Translator], Result],
+    deadline: float = math.inf,
+    case: Case | None = None,
+    in_domain: bool = True,
 ) -> Result:
     """Run `work` with a fresh translator, and again whenever the choice of atoms has to change."""
     lessons = Lessons()
     while True:
         try:
-            return work(Translator(Ring(lessons, deadline), case))
+            return work(Translator(Ring(lessons, deadline), case, in_domain))
         except Restart:
             continue
 
 
-def in_each_case(work: Callable[[Translator], Result], deadline: float = math.inf) -> Iterator[Result]:
+def in_each_case(
+    work: Callable[[Translator], Result], deadline: float = math.inf, in_domain: bool = True
+) -> Iterator[Result]:
     """The results of `work` in cases that cover every point. In the first, no base is zero."""
     pending: list[Case] = [{}]
     while pending:
         case = pending.pop()
         settled = len(case)
-        yield translating(work, deadline, case)
+        yield translating(work, deadline, case, in_domain)
         met = list(case.items())
         pending += [{**dict(met[:k]), met[k][0]: True} for k in range(settled, len(met))]

@@ -60,9 +60,10 @@ ZERO = [
     Sum(d * x, (d, 1, 4)) - 10 * x,
     Sum(0.1 * d * x, (d, 1, 3)) - 0.6 * x,
     sympy.Derivative(0.1 * x**3, x) - 0.3 * x**2,
-    x ** (y + 1) - x * x**y,
-    1 / (1 + (z / x) ** y) - x**y / (x**y + z**y),
-    (x**y + 1) * (x**-y + 1) - x**y - x**-y - 2,
+    a ** (y + 1) - a * a**y,
+    1 / (1 + (b / a) ** y) - a**y / (a**y + b**y),
+    (x**2) ** (y / 2) - exp(y * log(x**2) / 2),
+    x**y - exp(y * log(x)),  # the logarithm rules a negative base out
     sum((s + 1) ** 2 - s**2 - 2 * s - 1 for s in sympy.symbols("s:40")),
 ]
 
@@ -99,6 +100,38 @@ def test_identities_are_recognised(expression):
 @pytest.mark.parametrize("expression", NOT_ZERO)  # no text ids: the two exps print in either order
 def test_false_or_undefined_identities_are_not(expression):
     assert not is_zero(expression)
+
+
+@pytest.mark.parametrize(
+    ("expression", "point"),
+    [
+        ((x**2) ** (y / 2) - x**y, {x: -2, y: 1}),
+        ((x**2) ** (y / 2) - (-x) ** y, {x: 2, y: 3}),
+        (x**y * (Abs(x) - x), {x: -2, y: 2}),
+        ((x - z) ** y * (sqrt((x - z) ** 2) - x + z), {x: 0, z: 1, y: 0}),
+        (x ** (sin(y) ** 2 + cos(y) ** 2) * (Abs(x) - x), {x: -2, y: 0}),
+        ((x**2) ** (n / 4) - x ** (n / 2), {x: -2, n: 2}),
+        (Sum((x**2) ** (k / 4) - x ** (k / 2), (k, 2 * m, 2 * m)), {x: -2, m: 1}),
+        (sympy.Pow(0, y**2), {y: 0}),
+    ],
+)
+def test_an_exponent_may_turn_out_whole(expression, point):
+    """Each is 0 within the table's domain of a real power, and is not 0 at this point outside it."""
+    assert is_zero(expression, in_domain=True) and not is_zero(expression)
+    value, same = (sympy.N(each.subs(point).doit()) for each in (expression, normal_form(expression)))
+    assert abs(value) > 0.5 and abs(same - value) < 1e-9
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        x ** (y + 1) - x * x**y,
+        1 / (1 + (z / x) ** y) - x**y / (x**y + z**y),
+        (x**y + 1) * (x**-y + 1) - x**y - x**-y - 2,
+    ],
+)
+def test_the_laws_of_powers_hold_in_their_domain(expression):
+    assert is_zero(expression, in_domain=True) and normal_form(expression, in_domain=True) == 0
 
 
 @pytest.mark.parametrize("huge", [(x + y + z + a + b) ** 5000, (x + 1) ** 10**9, exp(10**9 * x) + exp(x)])

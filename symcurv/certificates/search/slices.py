@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, islice, product
 from random import Random
 
@@ -126,6 +127,7 @@ def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array
     """
     symbols, inputs = _symbols(problem), [sympy.Symbol(name) for name in problem.model.inputs]
     free, slopes = free_coordinates(len(symbols), cut), _columns(problem, cut)
+    simplified = partial(normal_form, in_domain=True)  # the verifier looks at the other rows itself
     for column in others(len(symbols), free):
         support = [i for i, ball in enumerate(combination[:, column]) if sign(ball)]
         own = Entry(column, read_formula("-1"))
@@ -143,6 +145,6 @@ def _relations(problem: Problem, cut: Slice, combination: Array, jacobian: Array
             entries = *fold(by_parameter, cut)[support], by_parameter[column]
             equations.append([entry.xreplace(stand_ins) for entry in entries])
         system = sympy.Matrix(equations)
-        solution = system[:, :-1].LUsolve(system[:, -1], iszerofunc=is_zero)
-        coefficients = (read_formula(normal_form(normal_form(each).xreplace(data))) for each in solution)
+        solution = system[:, :-1].LUsolve(system[:, -1], iszerofunc=partial(is_zero, in_domain=True))
+        coefficients = (read_formula(simplified(simplified(each).xreplace(data))) for each in solution)
         yield own, *map(Entry, (free[i] for i in support), coefficients)

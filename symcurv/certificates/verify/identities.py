@@ -6,7 +6,8 @@ defined. So a proof has three parts:
 
 1. In balls the computation is finite on the box. No step of it meets a pole or leaves a domain there, so what
    SymPy builds has the same value.
-2. What SymPy has built is finite on the box too, evaluated as it stands.
+2. What SymPy has built is finite on the box too, evaluated as it stands. So no power there has a negative
+   base, unless its exponent is written as a whole number.
 3. Its normal form is 0, given the signs that the variables, and whatever is squared under a root, have on the
    box.
 
@@ -95,7 +96,7 @@ def proved_zero(expression: Expr, values: Mapping[Expr, arb | Array]) -> Any:
     zeros = {node: sympy.S.Zero for node in expression.atoms(sympy.Pow) if node.base == 0}
     if zeros:
         return defined & proved_zero(expression.xreplace(zeros), values)
-    return defined & (np.any(defined) and is_zero(_with_signs(expression, values, value)))
+    return defined & (np.any(defined) and is_zero(_with_signs(expression, values, value), in_domain=True))
 
 
 def _with_signs(expression: Expr, values: Mapping[Expr, arb | Array], value: Callable[[Expr], Any]) -> Expr:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from numbers import Rational
 from typing import Any
 
@@ -63,7 +64,8 @@ def symmetric_matrix(value: Any) -> sympy.ImmutableMatrix:
 def asymmetric_entry(matrix: Any, read: Reader) -> tuple[int, int] | None:
     """The first place whose entry is not shown to equal its mirror image."""
     places = itertools.combinations(range(matrix.shape[0]), 2)
-    return next(((i, j) for i, j in places if not are_equal(read(matrix[i, j]), read(matrix[j, i]))), None)
+    equal = partial(are_equal, in_domain=True)  # a proof shows that every entry is defined
+    return next(((i, j) for i, j in places if not equal(read(matrix[i, j]), read(matrix[j, i]))), None)
 
 
 def refuse_floats(values: Iterable[Any]) -> None:
