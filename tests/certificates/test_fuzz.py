@@ -13,6 +13,7 @@ import json
 import sys
 from collections import Counter
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -27,7 +28,7 @@ FORGERIES = 40  # for each seed
 
 mp = mpmath.mp.clone()
 mp.dps = 3000
-NOISE, STEP = mp.mpf(10) ** -2800, mp.mpf(2) ** -400
+STEP, NUDGE = mp.mpf(2) ** -400, mp.mpf(10) ** -3000  # of a parameter; and of x, on the way to a limit
 
 
 class Undefined(Exception):
@@ -35,7 +36,7 @@ class Undefined(Exception):
 
 
 def cleaned(value, size=1):
-    return value if abs(value) > NOISE * size else mp.zero
+    return value if abs(value) > mp.ldexp(size, 660 - mp.prec) else mp.zero
 
 
 def real_power(base, exponent):
@@ -92,17 +93,18 @@ def value_of(text, **names):
         raise Undefined from None
 
 
-def value_or_limit(text, x, **names):
-    """A row at x = 0 may have only a limit, which two far smaller x than the noise must agree on."""
-    try:
-        return value_of(text, x=x, **names)
-    except Undefined:
-        if x:
-            raise
-    near, nearer = (value_of(text, x=NOISE**power, **names) for power in (10, 20))
-    if cleaned(near - nearer):
-        raise Undefined
-    return cleaned(nearer)
+def value_or_limit(text, x, side, **names):
+    """A row may have only a limit in x. It is taken from `side`, unless there is none that way."""
+    with suppress(Undefined):
+        return value_of(text, x=value_of(x), **names)
+    for way in (side, -side):
+        with suppress(Undefined), mp.workdps(5 * mp.dps):
+            near, nearer = (value_of(text, x=value_of(x) + way * NUDGE**k, **names) for k in (1, 2))
+            if abs(nearer) <= 0.6 * abs(near):  # which 1/log(x) does too
+                return mp.zero
+            if abs(nearer - near) < STEP * abs(near):
+                return nearer
+    raise Undefined
 
 
 @dataclass
@@ -156,6 +158,8 @@ ZEROS = [
     *["1/(1 + 1/(log(1 + exp({u})) - softplus({u})))", "0*tan({u} + pi/2)", "log({u}) + log(1/{u})"],
     *["sqrt({T}^2*(1 + {u}^2))", "exp({T}*{u}) - 1", "tanh({T}*{u})", "sqrt({u}^2*{T}^2) - {T}*{u}"],
 ]
+LIMITS = ["sin({u})/{u}", "{u}*log({u}^2)", "(exp(a*{u}) - 1)/{u}", "exp(-a^2/{u}^2)", "1/(1 + (1/{u})^a)"]
+LIMITS += ["atan(a/{u})", "{u}^2*sin(1/{u})", "({u}^2)^a*log({u}^2)", "1/log({u})", "logistic(a/{u})"]
 FACTORS = ["{u}^{R}", "{u}^{H}", "{u}^{H}", "log({u})", "sqrt({u})", "1/{u}", "{u}^{u}", "2^{u}", "cosh({u})"]
 PLACES = ["0", "0", "1", "(-1)", "(-1)", "2", "(-2)", "(1/2)", "(-1/2)"]
 
@@ -207,20 +211,49 @@ class Case:
     def theta(self):
         return [self.place, self.floor.format(a=self.place)]
 
-    def takes_a_limit(self):
-        return False
+    def sides(self):
+        """The ways of reading it: a row's limit may differ from one side to the other."""
+        return [self]
 
     def family(self, draw):
         path, start = draw.path(self.place)
         return [path, self.floor.format(a=path)], start
 
+    def embedding(self, draw):
+        """With no tie, with b tied to the floor, or with a tied to its place."""
+
+        def field(*formulas):
+            nothing = draw.choice(["0", "0", "0", draw.seeming_zero("a")])
+            return [
+                {"index": i, "formula": text}
+                for i, text in enumerate([formulas[0], f"{formulas[1]} + {nothing}"])
+            ]
+
+        along, across = field("1", self.slope.format(a=draw.sometimes_disguised("a"))), field("0", "1")
+        on_floor = [{"index": 1, "formula": self.floor.format(a=draw.sometimes_disguised("a"))}]
+        at_place = [
+            {"index": 0, "formula": f"{self.place} + {draw.choice(['0', '0', draw.seeming_zero('b')])}"}
+        ]
+        shapes = [
+            ([0], [], [along], [0]),
+            ([0], on_floor, [along, across], [0, 1]),
+            ([0], on_floor, [across, across], [0, 1]),
+            ([], on_floor, [across], [1]),
+            ([], on_floor, [across], [0]),
+            ([], at_place, [along], [0]),
+            ([1], at_place, [along, across], [0, 1]),
+        ]
+        return dict(zip(["fixed", "ties", "fields", "implied"], draw.choice(shapes), strict=True))
+
     def forgery(self, draw):
-        kinds = ["slice", "curves", "quartic", "slope", "infimum", *["valley", "symmetry", "family"] * 4]
+        kinds = ["slice", "curves", "quartic", "slope", "infimum", *["exclusion"] * 2]
+        kinds += ["valley", "symmetry", "family", "embedding"] * 4
         kind = draw.choice([*kinds, *self.more_kinds])
         side, verdict = "minimum" if self.wall > 0 else "maximum", "saddle"
         along, across = [["1", self.slope.format(a=self.place)], ["0", "1"]]
         evidence = {"kind": kind, "bits": draw.choice([64, 128, 256, 256, 4096])}
-        radius, cut = "0", {"fixed": [], "ties": [], "dependence": None, "up": None, "down": None}
+        theta, radius = self.theta(), "0"
+        cut = {"fixed": [], "ties": [], "dependence": None, "up": None, "down": None}
         if kind == "family":
             formulas, start = self.family(draw)
             evidence |= {"fixed": [0], "expressions": formulas, "symbols": ["s"], "values": [start]}
@@ -247,6 +280,16 @@ class Case:
             del cut["dependence"]
             evidence |= cut | {"fixed": [0], "fields": [field]}
             verdict, radius = f"nonstrict_{side}", draw.choice(["0", "1e-12"])
+        elif kind == "embedding":
+            evidence |= self.embedding(draw) | {"up": None, "down": None}
+            verdict = f"{'non' * bool(evidence['fixed'])}strict_{side}"
+            radius = draw.choice(["1e-12", "1e-12", "1e-40"])
+            if draw.random() < 0.2:
+                evidence |= dict(zip(["up", "down"], [across, along][:: self.wall], strict=True))
+                verdict = "saddle"
+        elif kind == "exclusion":  # from anywhere that has the place in its neighbourhood
+            theta = [f"{entry}*(1 + {draw.choice(['0', '9e-5', '(-9e-5)', '1e-9'])})" for entry in theta]
+            verdict = "not_stationary"
         elif kind == "infimum":
             verdict = "minimum"
         elif kind == "valley":
@@ -275,14 +318,16 @@ class Case:
         else:
             evidence |= {"direction": draw.choice([along, ["-1", "0"], ["1", "0"]])}
             verdict = "not_stationary"
-        is_new = kind in ("symmetry", "infimum", "valley") or (kind == "curves" and order > 8)
+        is_new = kind in ("symmetry", "embedding", "exclusion", "infimum", "valley") or (
+            kind == "curves" and order > 8
+        )
         head = {
             "format": "symcurv certificate",
             "version": 1 + is_new,
             "verdict": verdict,
             "evidence": evidence,
         }
-        where = {"theta": self.theta(), "point": self.theta(), "radius": radius, "distance": "0"}
+        where = {"theta": theta, "point": theta, "radius": radius, "distance": "0"}
         return head | where | {"problem": self.description}
 
 
@@ -322,7 +367,7 @@ class Trough(Case):
 class Regression(Case):
     """f = (b + shift(a)) x + (a - place)^m hidden(a, x, n), on rows to either side of the edges."""
 
-    more_kinds, wall = ("redundant",) * 8, 1
+    more_kinds, wall, side = ("redundant",) * 8, 1, 1
 
     def __init__(self, draw):
         self.place = draw.choice(PLACES)
@@ -340,14 +385,18 @@ class Regression(Case):
             "(sqrt(a^2) - a)*a^n",
             "sqrt(x*a^2) - a*sqrt(x)",
         ]
-        hidden = draw.choice(
+        edge = draw.choice(["x", "(-x)", "(a*x)", "(x - 1)", "(2 - x)"])  # where some row may need its limit
+        self.hidden = draw.choice(
             [
+                draw.seeming_zero(edge, draw.choice([edge, "a"])),
+                f"({draw.filled(draw.choice(ONES + LIMITS), edge)} - {draw.choice('01')})",
                 draw.seeming_zero(draw.choice("ax"), draw.choice(["a", "x", "(a*x)", None])),
                 draw.seeming_zero("(a*x)"),
                 f"({draw.choice(powers)})*{draw.choice(['1', '(1 + (n*x)^pi)', 'x^a', 'a^x'])}",
             ]
         )
-        self.formula = f"(b + {shift.format(a='a')})*x + (a - {self.place})^{self.order}*{hidden}"
+        self.plain, self.factor = f"(b + {shift.format(a='a')})*x", f"(a - {self.place})^{self.order}"
+        self.formula = f"{self.plain} + {self.factor}*{self.hidden}"
         model = {"kind": "formula", "formula": self.formula, "inputs": ["x", "n"], "parameters": ["a", "b"]}
         data = {"x": self.rows, "y": self.ys, "sigma": None, "weight_decay": "0"}
         self.description = {"kind": "problem", "model": model} | data
@@ -355,26 +404,24 @@ class Regression(Case):
     def problem(self):
         return sc.Problem(sc.Model(self.formula, ["x", "n"], ["a", "b"]), self.rows, self.ys)
 
+    def sides(self):
+        below = copy(self)
+        below.side = -1
+        return [self, below] if self.takes_a_limit() else [self]
+
     def takes_a_limit(self):
-        """Whether a row has no value, but settles on one as x nears it. The oracle takes no limits."""
-
-        def value(x, n):
-            with suppress(Undefined):
-                return value_of(self.formula, a=value_of(self.place), b=mp.zero, x=x, n=n)
-
-        rows = [[*map(value_of, row)] for row in self.rows]
-        pairs = [
-            (value(x + side * STEP, n), value(x + side * STEP**2, n))
-            for x, n in rows
-            if value(x, n) is None
-            for side in (1, -1)
-        ]
-        return any(None not in pair and abs(pair[0] - pair[1]) < 1e-9 for pair in pairs)
+        try:
+            for x, n in self.rows:
+                value_of(self.hidden, a=value_of(self.place), x=value_of(x), n=value_of(n))
+        except Undefined:
+            return True
+        return False
 
     def misses(self, a, b):
         return [
-            value_or_limit(self.formula, value_of(x), a=a, b=b, n=value_of(n)) - int(y)
+            value_of(f"{self.plain} + {self.factor}*h - {y}", a=a, b=b, x=value_of(x), h=hidden)
             for (x, n), y in zip(self.rows, self.ys, strict=True)
+            for hidden in [value_or_limit(self.hidden, x, self.side, a=a, n=value_of(n))]
         ]
 
     def energy(self, a, b):
@@ -423,10 +470,11 @@ def run(seed, tally, folder=None):
         truth = truth_at(case.profile, value_of(case.place), case.wall)
         if truth.kind != "undefined":
             break
-    if case.takes_a_limit():
-        tally["landscapes: skipped for a limit"] += 1
-        return
+    readings = [(each, truth_at(each.profile, value_of(each.place), each.wall)) for each in case.sides()[1:]]
+    readings = [(case, truth), *readings]
+    takes_a_limit = len(readings) > 1 and truth.kind != "undefined"
     tally[f"landscapes: {truth.kind}"] += 1
+    tally["with a limit: landscapes"] += takes_a_limit
     formulas, start = case.family(draw)
     try:
         certificate = sc.certify(case.problem(), case.theta(), family=(formulas, {"s": start}), timeout=2)
@@ -437,8 +485,9 @@ def run(seed, tally, folder=None):
     if outcome == "a verdict":
         text = certificate.to_json()
         tally[f"issued: {(document := json.loads(text))['evidence']['kind']}"] += 1
-        if not (is_true(document, case, truth) and sc.check(text)) or (
-            certificate.is_global and not is_global(document, case)
+        tally["with a limit: issued"] += takes_a_limit
+        if not (any(is_true(document, *reading) for reading in readings) and sc.check(text)) or (
+            certificate.is_global and not any(is_global(document, each) for each, _ in readings)
         ):
             yield truth.kind, text
         elif folder:
@@ -453,7 +502,9 @@ def run(seed, tally, folder=None):
             outcome = "refused"
         tally[f"check: {outcome}"] += 1
         tally[f"accepted: {document['evidence']['kind']}"] += outcome == "accepted"
-        if outcome == "accepted" and not is_true(document, case, truth):
+        tally[f"forged: {document['evidence']['kind']}"] += 1
+        tally["with a limit: accepted"] += takes_a_limit and outcome == "accepted"
+        if outcome == "accepted" and not any(is_true(document, *reading) for reading in readings):
             yield truth.kind, text
 
 
