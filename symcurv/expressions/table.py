@@ -103,6 +103,7 @@ ABBREVIATIONS = {entry.name: entry for entry in TABLE if isinstance(entry, Abbre
 SPECIAL = {entry.name: entry for entry in (*special.SPELLED, *special.HELPERS)}
 SPELLED = FUNCTIONS | {entry.name: entry for entry in special.SPELLED}
 OPERATIONS = FUNCTIONS | SPECIAL | {entry.name: entry for entry in _UNSPELLED}
+POSITIVE_FUNCTIONS = frozenset(["exp", "cosh", "logistic", "softplus"])
 JUMPING = frozenset(["sign", "heaviside", "floor", "ceil", "ceiling", "round", "mod", "piecewise"])
 
 

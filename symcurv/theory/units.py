@@ -19,9 +19,8 @@ from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import sympy
 
-from symcurv.algebra import is_zero, normal_form
+from symcurv.algebra.reflections import Reflection, reflection_between
 from symcurv.arithmetic import EXACT, Arithmetic, Array
 from symcurv.errors import InputError
 from symcurv.models import Network
@@ -53,23 +52,11 @@ def links_above(network: Network, layer: int) -> Array:
     return network.positions[layer][:, network.biases[layer] :]
 
 
-class Reflection(NamedTuple):
-    """φ(−u) = offset + sign φ(u), wherever both sides are defined."""
-
-    sign: int
-    offset: sympy.Expr
-
-
 @cache
 def reflection(activation: Activation) -> Reflection | None:
     """The activation's symmetry about 0, if the normal form proves one."""
     with EXACT.working():
-        here, there = activation.derivatives(EXACT, np.array([U, -U]), 0)[0]
-    for sign in (-1, 1):
-        offset = normal_form(there - sign * here)
-        if not offset.has(U) and is_zero(there - sign * here - offset):
-            return Reflection(sign, offset)
-    return None
+        return reflection_between(*activation.derivatives(EXACT, np.array([U, -U]), 0)[0])
 
 
 def usable_reflection(network: Network, layer: int) -> Reflection | None:

@@ -26,7 +26,7 @@ import symcurv as sc
         ("b^2 + a^21", "undecided"),
     ],
 )
-def test_normal_forms_at_the_origin(certified, formula, verdict):
+def test_valleys_at_the_origin(certified, formula, verdict):
     assert certified(formula, [0, 0]).verdict == verdict
 
 

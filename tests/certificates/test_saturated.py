@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
+from symcurv.certificates.verify import exclusion
 
 X = [-3, -2, -1, 0, 1, 2, 3]
 NETWORK = sc.MLP([1, 1, 1], "tanh")
@@ -36,7 +37,8 @@ def test_a_steep_unit_at_a_true_minimum_is_still_one(certified):
     assert certified(sc.Problem(NETWORK, x, list(y)), [0, 1, -5.5 + 1e-9, 6]).verdict == "strict_minimum"
 
 
-def test_columns_that_only_saturation_makes_dependent_start_no_exact_solve():
+def test_columns_that_only_saturation_makes_dependent_start_no_exact_solve(monkeypatch):
+    monkeypatch.setattr(exclusion, "MOST_PASSES", 0)  # the last resort, which takes seconds
     random, network = np.random.default_rng(0), sc.MLP([2, 3, 3, 1], "tanh")
     theta = random.normal(size=25)
     theta[network.positions[1][0, 0]] = -200

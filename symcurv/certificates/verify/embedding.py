@@ -27,17 +27,15 @@ with a constant output other than 0 only if the thresholds above it are spared.
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from symcurv.arithmetic import Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Embedding, Entry, Proposition, require
 from symcurv.certificates.verify import reasons
 from symcurv.certificates.verify.balls import around, finite, identity, others, sign, to_matrix
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.certificates.verify.invariance import is_invariant, values_of
-from symcurv.certificates.verify.krawczyk import Zeros, krawczyk
+from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
-from symcurv.certificates.verify.slice import kind_by_hessian
+from symcurv.certificates.verify.slice import cube_width, kind_by_hessian
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 from symcurv.models import Landscape
 from symcurv.models.derivation import derive
@@ -89,8 +87,7 @@ def verify_embedding(
 ) -> Conclusion:
     problem, point, phi = near.problem, proposition.point, EmbeddingMap(near.problem, embedding)
     _require_shape(problem, phi)
-    width = (balls.number(proposition.radius) / near.size).lower()  # so that the radius bounds the 1-norm too
-    require(width > 0, "the radius is not provably positive")
+    width = cube_width(proposition, balls)
     centre = balls.array(point)
     box = around(centre, width)
     _, _, hessian = smooth_derivatives(problem, box, balls)
@@ -104,15 +101,11 @@ def verify_embedding(
     if phi.free:
         # By the mean value theorem, φ maps a box into X if it is smaller by the largest row sum of |Dφ|.
         gain = max(total.upper() for total in abs(tangents).sum(axis=1))
-        zeros = krawczyk(
-            centre[phi.free],
-            np.full(len(phi.free), (width / gain).lower()),
-            problem.evaluator(balls).gradient(centre)[phi.equations],
-            balls.matmul(hessian[phi.equations], tangents[:, phi.free]),
-            balls,
-        ).zeros
+        values = [problem.evaluator(balls).gradient(centre)[phi.equations]]
+        jacobian = balls.matmul(hessian[phi.equations], tangents[:, phi.free])
         require(
-            zeros is Zeros.ONE, "the Krawczyk test fails: the smaller model's point is degenerate, or is none"
+            has_one_zero(centre[phi.free], (width / gain).lower(), values, jacobian, balls),
+            "the Krawczyk test fails: the smaller model's point is degenerate, or is none",
         )
     minor = to_matrix(fields[:, list(embedding.implied)]).det()
     require(sign(minor) != 0, "the fields do not determine the implied entries of the gradient")

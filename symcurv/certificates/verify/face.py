@@ -31,6 +31,7 @@ from symcurv.certificates.verify.floats_first import floats_first
 from symcurv.certificates.verify.identities import vanishes
 from symcurv.certificates.verify.krawczyk import has_one_zero
 from symcurv.certificates.verify.neighbourhood import VerdictNeighbourhood
+from symcurv.certificates.verify.slice import cube_width
 from symcurv.certificates.verify.smoothness import smooth_derivatives
 
 
@@ -38,8 +39,7 @@ def verify_face(
     near: VerdictNeighbourhood, proposition: Proposition, face: Face, balls: Balls, numbers: Arithmetic
 ) -> Conclusion:
     problem, point, free = near.problem, proposition.point, others(near.size, face.held)
-    width = (balls.number(proposition.radius) / near.size).lower()
-    require(width > 0 or proposition.radius == 0, "the radius is not provably positive")
+    width = arb(0) if proposition.radius == 0 else cube_width(proposition, balls)
     centre = balls.array(point)
     _, gradients, hessian = smooth_derivatives(
         problem, around(centre, width if width > 0 else speck()), numbers

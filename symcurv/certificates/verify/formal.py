@@ -8,7 +8,7 @@ costs no more for many rows, and little more for many layers.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,11 +16,11 @@ import sympy
 from flint import fmpq, fmpq_mat
 from sympy import Expr
 
-from symcurv.algebra import is_zero, normal_form
+from symcurv.algebra import normal_form
+from symcurv.algebra.reflections import table_reflection
 from symcurv.arithmetic import Array
 from symcurv.arithmetic.symbolic import Exact
 from symcurv.certificates.verify import identities
-from symcurv.expressions.entries import U
 from symcurv.expressions.table import OPERATIONS
 from symcurv.models import MLP, Model, Problem, ProductUnits
 from symcurv.models.networks import TiedNetwork
@@ -51,18 +51,6 @@ def generic_row(problem: Problem) -> Array:
     return np.asarray(np.insert(row, 0, sympy.S.One)[pivots] @ relations[:, 1:])
 
 
-@cache
-def _reflection(name: str) -> tuple[Expr, int] | None:
-    """(c, τ) such that g(-u) = c + τ g(u) for all u."""
-    function = OPERATIONS[name]
-    if not function.is_total:
-        return None
-    options = [(sympy.S.Zero, 1), (2 * function.exact(sympy.S.Zero), -1)]
-    return next(
-        ((c, tau) for c, tau in options if is_zero(function.exact(-U) - c - tau * function.exact(U))), None
-    )
-
-
 @lru_cache(maxsize=_REMEMBERED)
 def _unknown(name: str, *operands: Expr) -> Expr:
     return sympy.Dummy(name)
@@ -76,10 +64,10 @@ def _formal_call(name: str) -> Callable[..., Expr]:
         operands = [_canonical(operand) for operand in written]
         if all(operand.is_number for operand in operands):
             return Exact.functions[name](*operands)
-        if len(operands) == 1 and (reflection := _reflection(name)):
+        if len(operands) == 1 and (reflection := table_reflection(name)):
             opposite = _canonical(-operands[0])
             if opposite.compare(operands[0]) < 0:  # any order will do, to pick one of u and -u
-                return reflection[0] + reflection[1] * _unknown(name, opposite)
+                return reflection.offset + reflection.sign * _unknown(name, opposite)
         return _unknown(name, *operands)
 
     return value

@@ -31,12 +31,12 @@ from symcurv.certificates.verify.identities import vanishes
 from symcurv.certificates.verify.neighbourhood import SCALE_BITS, VerdictNeighbourhood
 from symcurv.expressions.domains import NONNEGATIVE
 from symcurv.expressions.enclosures import has_proved_sign
+from symcurv.expressions.table import POSITIVE_FUNCTIONS
 from symcurv.expressions.trees import Call, call, is_call, symbol_finder
 from symcurv.models import Landscape, Objective, Problem
 from symcurv.models.problems import System
 
 NEVER_NEGATIVE = ("squares", "soft_l1", "cauchy", "poisson")
-POSITIVE_FUNCTIONS = ("exp", "cosh", "logistic", "softplus")
 FEW_ROWS = 16
 _LOG = Program([Symbol("u")], [call("log", Symbol("u"))])
 

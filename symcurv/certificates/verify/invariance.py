@@ -1,13 +1,14 @@
 """Proofs that E does not change, to first order, along vector fields: ∇E·ξ = 0 throughout a box.
 
-For a model f, it is enough that the weight decay's term Σ μ_i θ_i ξ_i vanishes, and that on every row Df·ξ =
-0, whatever the loss. The cross-entropy of several logits has derivatives that add up to 0, so there it is
+For a model f, it is enough that the weight decay's term Σ μ_i θ_i ξ_i vanishes, and that Df·ξ = 0 on every
+row, whatever the loss. The cross-entropy of several logits has derivatives that add up to 0, so there it is
 enough that Df_k·ξ is the same for each output k. The proofs, cheapest first:
 
-1. Formally, on one row of symbols (see formal.py). It knows next to nothing about the model's functions. 2.
-By the normal form, on one row of symbols. That covers the rows on which the plain formulas are defined. 3.
-Row by row, with their own numbers: for x = 0 under a power, for levels, and for what only these data make
-true. 4. On ∇E·ξ as a whole: for an Objective, and where the rows' changes cancel only in the sum.
+1. Formally, on one row of symbols (see formal.py). It knows next to nothing about the model's functions.
+2. By the normal form, on one row of symbols. That covers the rows on which the plain formulas are defined.
+3. Row by row, with their own numbers: for x = 0 under a power, for levels, and for what only these data make
+   true.
+4. On ∇E·ξ as a whole: for an Objective, and where the rows' changes cancel only in the sum.
 """
 
 from collections.abc import Callable

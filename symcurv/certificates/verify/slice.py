@@ -19,6 +19,8 @@ and Dreyfus with all its hypotheses.
 
 from dataclasses import replace
 
+from flint import arb
+
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
 from symcurv.certificates.evidence import Conclusion, Embedding, Proposition, Slice, Vector, Verdict, require
 from symcurv.certificates.verify import reasons
@@ -45,6 +47,13 @@ def curvature(hessian: Array, direction: Vector, balls: Balls) -> int:
     return sign(vector @ hessian @ vector)
 
 
+def cube_width(proposition: Proposition, balls: Balls) -> arb:
+    """The half-width of a cube in which the radius bounds the 1-norm too."""
+    width = (balls.number(proposition.radius) / len(proposition.point)).lower()
+    require(width > 0, "the radius is not provably positive")
+    return width
+
+
 def verify_slice(
     near: VerdictNeighbourhood, proposition: Proposition, cut: Slice, balls: Balls, numbers: Arithmetic
 ) -> Conclusion:
@@ -54,10 +63,7 @@ def verify_slice(
     if proposition.radius == 0:
         box, hessian = around(centre, speck()), stationary_hessian(problem, point, balls)
     else:
-        width = (
-            balls.number(proposition.radius) / near.size
-        ).lower()  # so that the radius bounds the 1-norm too
-        require(width > 0, "the radius is not provably positive")
+        width = cube_width(proposition, balls)
         box = around(centre, width)
         _, _, hessian = smooth_derivatives(problem, box, numbers)
         free, values = centre[free_coordinates(near.size, cut)], near.gradients(point, width, numbers, balls)

@@ -14,10 +14,10 @@ from sympy import Expr
 from symcurv.expressions.building import restrictions
 from symcurv.expressions.domains import Signs
 from symcurv.expressions.enclosures import has_proved_sign
+from symcurv.expressions.table import POSITIVE_FUNCTIONS
 from symcurv.expressions.trees import Call, call, is_call, nodes
 
 MOST_STEPS = 40_000  # comparisons of growth, in all the cases of one limit
-_POSITIVE_FUNCTIONS = ("exp", "cosh", "logistic", "softplus")
 
 
 class NoLimit(Exception):
@@ -51,7 +51,7 @@ class SignCase:
             return base if value.exp.is_odd else int(bool(base) or _plain(value.base)[1] in self.divisors)
         if value.is_Add and len(signs := set(map(self.known_sign, value.args))) == 1 and 0 not in signs:
             return signs.pop()
-        if isinstance(value, Call) and value.name in _POSITIVE_FUNCTIONS:
+        if isinstance(value, Call) and value.name in POSITIVE_FUNCTIONS:
             return 1
         if is_call(value, "power") and self.known_sign(value.operands[0]) > 0:
             return 1

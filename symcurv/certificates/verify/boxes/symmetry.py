@@ -15,15 +15,15 @@ import numpy as np
 import sympy
 from sympy import Expr
 
+from symcurv.algebra.reflections import parity
 from symcurv.arithmetic import Array
 from symcurv.certificates.bounds_format import Symmetries
 from symcurv.certificates.verify.boxes.region import Region
 from symcurv.expressions.building import restrictions
+from symcurv.expressions.table import FUNCTIONS
 from symcurv.expressions.trees import Call, call, children, nodes, with_children
 from symcurv.intervals import Interval
 from symcurv.models import Landscape, Objective, Problem
-
-_PARITY = dict.fromkeys(["sin", "tan", "atan", "sinh", "tanh", "erf"], -1) | {"cos": 1, "cosh": 1}
 
 
 def is_symmetry(problem: Landscape, mapping: Array) -> bool:
@@ -50,9 +50,9 @@ def _form(trees: list[Expr], images: dict[Expr, Expr]) -> tuple[list[Expr], set[
         if node.is_Symbol:
             return images.get(node, node)
         parts = [form(child) for child in children(node)]
-        if isinstance(node, Call) and node.name in _PARITY:
+        if isinstance(node, Call) and node.name in FUNCTIONS and parity(node.name):
             sign, operand = signed(parts[0])
-            return (_PARITY[node.name] if sign < 0 else 1) * call(node.name, operand)
+            return (parity(node.name) if sign < 0 else 1) * call(node.name, operand)
         if node.is_Pow and node.exp.is_Integer:
             sign, base = signed(parts[0])
             return sympy.Integer(sign) ** node.exp * base**node.exp
