@@ -46,8 +46,8 @@ def up(bound: Bound) -> Bound:
 class TaylorModel:
     """`terms` have shapes (..., 1, 1), (..., n, 1) and (..., n, n), and those left off the end are 0.
 
-    Leading axes are a batch of functions, which NumPy takes for one number. Without a batch, `value` is f_0 as
-    a ball, and the float is taken from it: a residual may be far below the rounding of its terms.
+    Leading axes are a batch of functions, which NumPy takes for one number. Where they share f_0, `value` is
+    its ball, and the float is taken from it: a residual may be far below the rounding of its terms.
     """
 
     __slots__ = ("_sizes", "errors", "tail", "terms", "value")

@@ -165,7 +165,5 @@ def planted(seed, distance=0.999e-4):
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]), int(sys.argv[2]) + 1)
     inside, outside = (sum(is_excluded(*planted(seed, d)) for seed in seeds) for d in (0.999e-4, 1e-3))
-    print(
-        f"of {len(seeds)}, excluded: {inside} with the point inside (wrong), {outside} at ten times that distance"
-    )
+    print(f"of {len(seeds)}, excluded: {inside} with the point inside (wrong), {outside} ten times as far")
     sys.exit(bool(inside))

@@ -143,7 +143,7 @@ class Contractor:
             y.append(TaylorModel.polynomial(*terms))
             tangents.append(TaylorModel.polynomial(axis[:, None, None], (bend * (2 * radii))[:, :, None]))
         curve = [part.centre + part.basis @ np.array(y), part.basis @ np.array(tangents)]
-        slopes = self._problem.evaluator(TaylorModels(self._balls.bits)).series(curve, 1)[1]
+        slopes: TaylorModel = self._problem.evaluator(TaylorModels(self._balls.bits)).series(curve, 1)[1]
         shapes = (size, 1, 1), (size, size, 1), (size, size, size)  # a simple E gives fewer terms
         return TaylorModel([*map(np.zeros, shapes)], [np.zeros(size)] * 3) + slopes
 
