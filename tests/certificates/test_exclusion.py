@@ -7,6 +7,7 @@ plants stationary points in more neighbourhoods, and just outside them.
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,17 @@ def test_a_box_that_is_too_wide_for_the_models_is_halved(monkeypatch):
 @pytest.mark.parametrize("place", ["1 + 1e-9", "1.00004", "0.999951", "sqrt(1.0001)"])
 def test_a_stationary_point_on_a_bent_floor_is_kept_up_to_the_edge(place):
     assert not is_excluded(BENT.format(f"({place})"), [1, 1])
+
+
+@pytest.mark.parametrize("bend", [-10, -1, 0.3, 10])
+def test_a_wrong_bend_loses_no_point(monkeypatch, bend):
+    contracted = exclusion.Contractor._contracted
+
+    def misled(*arguments):
+        return replace(contracted(*arguments), bends=BALLS.array([[[0, 0], [0, bend]], [[0, 0], [0, 0]]]))
+
+    monkeypatch.setattr(exclusion.Contractor, "_contracted", misled)
+    assert not is_excluded("1e12*(b - a)^2 + 1e-6*(a - 1.00009)^2", [1, 1])
 
 
 @pytest.mark.parametrize(
