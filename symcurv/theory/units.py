@@ -6,11 +6,11 @@ these changes leave those net inputs, and the input-output map, as they were:
 
     split       p becomes ζp, and a copy of the unit has (1 − ζ)p; `merged` undoes it
     reflected   v becomes −v, where φ(−u) = offset + sign φ(u); p and the thresholds above make up for it
-    constant    a unit with v = (v0, 0, ..., 0) trades p φ(v0) with the thresholds above
+    constant    a new unit with v = (v0, 0, ..., 0) takes p φ(v0) from the thresholds above
     idle        a unit with p = 0 comes or goes
 
 The maps are unchecked, and work in any arithmetic, inside its `working()`. Those that remove a unit do not
-ask whether it is a copy, constant or idle.
+ask whether it is a copy or idle.
 """
 
 from collections.abc import Iterator, Sequence
@@ -131,10 +131,6 @@ class NetworkPoint:
         incoming[: self.network.biases[layer - 1]] = threshold
         wide = self.with_unit(layer, incoming, outgoing)
         return wide._shifted(layer, -wide._constant_share(wide.last(layer)))
-
-    def without_constant_unit(self, unit: Unit) -> Self:
-        """The thresholds above take on what it gives where its net input is its threshold."""
-        return self._shifted(unit.layer, self._constant_share(unit)).without(unit)
 
     def _constant_share(self, unit: Unit) -> Array:
         has_threshold = self.network.biases[unit.layer - 1]

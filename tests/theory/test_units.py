@@ -24,7 +24,7 @@ def test_each_map_keeps_the_outputs_and_has_its_inverse(random_problem, seed, nu
         pairs = [(split, split.merged(unit, new)), (idle, idle.without(new))]
         if network.biases[layer]:
             constant = point.with_constant_unit(layer, number, p)
-            pairs.append((constant, constant.without_constant_unit(new)))
+            assert constant.network(x, constant.theta) == pytest.approx(network(x, theta))
         if usable_reflection(network, layer):
             pairs.append((point.reflected(unit), point.reflected(unit).reflected(unit)))
         for image, back in pairs:

@@ -20,9 +20,9 @@ from symcurv.certificates.evidence import (
     require,
 )
 from symcurv.certificates.search.coincidences import coincidences, fields_where_tied
-from symcurv.certificates.search.effort import LEASH, LEFT, Effort
+from symcurv.certificates.search.effort import LEFT, Effort
 from symcurv.certificates.search.elimination import midpoint, pivot_rows, rounded
-from symcurv.certificates.search.newton import FINAL_STEPS, with_directions
+from symcurv.certificates.search.newton import FINAL_STEPS, has_converged, require_on_leash, with_directions
 from symcurv.certificates.search.slices import units_of
 from symcurv.certificates.search.unit_ties import Constants, Guess, UnitTies
 from symcurv.certificates.verify.balls import around, midpoints, others, rough_solve, sign
@@ -158,8 +158,8 @@ def _newton(near: VerdictNeighbourhood, phi: EmbeddingMap, point: Array, effort:
         slopes = balls.matmul(hessian[phi.equations], phi.tangents(balls, point)[:, phi.free])
         step = rough_solve(slopes, gradient[phi.equations, None])[:, 0]
         point[phi.free], length = midpoints(point[phi.free] - step), max(abs(step))
-        require(near.holds(np.where(abs(point - theta) < target, arb(0), point - theta) / LEASH), LEFT)
-        if length < target or (count and length**3 < target * previous**2):
+        require_on_leash(near, point - theta, target)
+        if has_converged(length, previous if count else None, target):
             break
         require(count < 4 or length < previous / 4, "the smaller model's Hessian is singular or nearly so")
         previous = length

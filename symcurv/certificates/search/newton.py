@@ -94,9 +94,8 @@ def _iterate(
         step = rough_solve(fold_matrix(matrix, cut), fold(gradient, cut)[:, None])[:, 0]
         point[free] = midpoints(point[free] - step)
         point, length = tied(point, cut), max(abs(step))
-        require(near.holds(_ignoring(point - theta, target) / LEASH), LEFT)
-        # Steps shrink quadratically, so the last two predict the next, and save a pass over the data.
-        if length < target or (count and not rough and length**3 < target * previous**2):
+        require_on_leash(near, point - theta, target)
+        if has_converged(length, previous if count and not rough else None, target):
             return point, hessian
         if count >= effort.patience and not length < previous / 4:
             break
@@ -104,5 +103,10 @@ def _iterate(
     raise Refusal("Newton's method does not converge quadratically: the Hessian is singular or nearly so")
 
 
-def _ignoring(offsets: Array, noise: arb) -> Array:
-    return np.where(abs(offsets) < noise, arb(0), offsets)
+def require_on_leash(near: VerdictNeighbourhood, offsets: Array, noise: arb) -> None:
+    require(near.holds(np.where(abs(offsets) < noise, arb(0), offsets) / LEASH), LEFT)
+
+
+def has_converged(length: arb, previous: arb | None, target: arb) -> bool:
+    """Newton's steps shrink quadratically, so the last two predict the next, which saves a pass."""
+    return bool(length < target or (previous is not None and length**3 < target * previous**2))
