@@ -164,6 +164,14 @@ def _soft_l1(z: Array) -> tuple[Any, Array]:
     return np.add.reduce(z / (root + 1.0), -1), np.reciprocal(root)
 
 
+def _soft_l1_curvature(secant: Array) -> Array:
+    return np.asarray(secant * secant * secant)
+
+
+def _cauchy_curvature(secant: Array) -> Array:
+    return np.asarray(secant * (secant + secant - 1.0))
+
+
 def _cauchy(z: Array) -> tuple[Any, Array]:
     return np.add.reduce(np.log1p(z), -1) / 2, np.reciprocal(z + 1.0)
 
@@ -322,8 +330,8 @@ LOSSES: dict[str, Loss] = {
     loss.name: loss
     for loss in (
         Squares(),
-        Robust("sqrt(1 + (f - y)^2) - 1", "soft_l1", _soft_l1, lambda s: s * s * s),
-        Robust("log(1 + (f - y)^2)/2", "cauchy", _cauchy, lambda s: s * (s + s - 1.0)),
+        Robust("sqrt(1 + (f - y)^2) - 1", "soft_l1", _soft_l1, _soft_l1_curvature),
+        Robust("log(1 + (f - y)^2)/2", "cauchy", _cauchy, _cauchy_curvature),
         Poisson(),
         CrossEntropy(),
     )

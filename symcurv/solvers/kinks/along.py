@@ -27,7 +27,7 @@ from symcurv.solvers.stops import Floats, Stop
 
 # Widths, in decades below a switch's size. A wide start passes small creases, but may leave the basin.
 WIDE, NARROW, LAST = 2, 5, 8
-SHRINKING = 10
+SHRINKING = 10  # of the width, from one stage to the next
 SHARE = 0.8  # of the sweeps that are left, for one stage: the first does most of the work
 LEAST_SHARE = 0.15  # of them all, which the later stages get in any case
 

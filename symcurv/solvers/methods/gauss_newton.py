@@ -14,9 +14,7 @@ from symcurv.solvers.stops import Floats
 
 MARCH = 2.0 ** (np.arange(1, 17) / 4)  # a dip narrower than a fifth of its distance can be missed
 MOST_GRIDS = 64  # each goes 16 times as far, so this only ends a line on which E falls for ever
-PARABOLIC = (
-    0.05  # of the slope, the most that higher terms add; the fifth order then misplaces the end by 1e-4
-)
+PARABOLIC = 0.05  # the cubic term's share of the slope; the fifth order then misplaces the end by 1e-4
 
 
 class GaussNewton(Rule):

@@ -35,9 +35,9 @@ from symcurv.solvers.steps.scaling import Scaling
 from symcurv.solvers.stops import Ending, Floats, Reason, Search, Stop
 from symcurv.solvers.traces import History
 
-MOST_DEFAULT_RESTARTS = 32
+MOST_DEFAULT_RESTARTS = 32  # enough for 95% of far starts on NIST's problems
 DEFAULT_WORK = 100_000  # restarts × parameters³
-GUESSES_PER_RESTART = 12
+GUESSES_PER_RESTART = 12  # judging them costs about as much as the short descent from the best
 MOST_DRAWS = 32  # where most guesses fall outside the model's domain
 NO_START = Ending(Reason.BAD_INPUT, ["no start was found at which the model is finite; give a start"])
 

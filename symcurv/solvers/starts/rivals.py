@@ -13,7 +13,7 @@ from symcurv.solvers.stops import Floats, Reason
 from symcurv.solvers.traces import History
 
 APART = 0.02  # the relative distance in some parameter, beyond which two points are different fits
-MOST_RIVALS = 3
+MOST_RIVALS = 3  # as many as a message can name
 
 
 def rivals(options: Options, points: list[Floats], fit: Fit) -> tuple[Fit, ...]:

@@ -25,7 +25,7 @@ from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.stops import Floats, Stop
 from symcurv.solvers.traces import History
 
-MOST_STEPS = 30
+MOST_STEPS = 30  # a safeguard: most starts are near after two or three
 BULK = 0.8  # the share of the rows whose range is taken for that of the signal
 
 
