@@ -5,7 +5,7 @@ for a sine, a matched filter for a peak. After each, the seated terms relax toge
 grid sees more than noise in the residual, the least useful terms are taken out and seated again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,12 @@ from symcurv.models.terms import Summand, Terms, terms_of
 from symcurv.solvers.starts.equivalents import preferred, with_amplitudes
 from symcurv.solvers.starts.grids import Grid, Grids, span, whitening
 from symcurv.solvers.steps.batches import Each
-from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.steps.ensemble import ANY_MEMBER, Ensemble
+from symcurv.solvers.steps.linear_algebra import finite
+from symcurv.solvers.steps.noise import UNDERFLOW
+from symcurv.solvers.steps.quadratic import in_scales, of_blurred_hessian
+from symcurv.solvers.steps.state import Approximation, Iterate
+from symcurv.solvers.steps.trust_region import TrustRegion
 from symcurv.solvers.stops import Floats
 
 MOST_ROWS = 1_000  # in one scan
@@ -43,6 +48,31 @@ class Seating(NamedTuple):
     uses: Floats  # of each column: what it alone explains, times the share of it that the others lack
     basis: Floats  # orthonormal, of the columns
     slopes: Floats  # of the fitted values by each parameter, orthogonal to the basis
+
+
+class _Seats(Approximation):
+    """Gauss-Newton on the seated terms alone. A parameter's scale is the move that is as large as r.
+
+    A fall of less than `enough` of the misfit counts as noise, and so ends the descent.
+    """
+
+    def __init__(self, first: Seating, moved: Callable[[Floats], Seating], enough: float) -> None:
+        self.best, self._moved, self._enough, self.bounds = first, moved, enough, None
+        self.searched = sorted({a for term in first.terms for a in term.parameters})
+
+    def at(
+        self, theta: Floats, member: Each, floor: Floats, is_thorough: Each, bar: Each
+    ) -> tuple[Each, Iterate | None]:
+        seating = self.best if np.isnan(bar) else self._moved(theta)
+        if (loss := np.float64(seating.misfit / 2)) >= bar:
+            return loss, None
+        self.best, slopes, none = seating, seating.slopes[self.searched], theta[:0]
+        gram, gradient = slopes @ slopes.T, -slopes @ seating.residual
+        scale = finite(np.sqrt(seating.misfit / gram.diagonal()))
+        model = of_blurred_hessian(*in_scales(gradient, gram, scale), UNDERFLOW)
+        return loss, Iterate(
+            seating.theta, loss, self._enough * loss, loss, gradient, scale, none, none, model
+        )
 
 
 class Scan:
@@ -98,21 +128,17 @@ class Scan:
         return Seating(terms, theta, misfit, residual, amplitudes, np.nan_to_num(uses), basis, slopes)
 
     def _relaxed(self, seating: Seating) -> Seating:
-        """Levenberg-Marquardt on the seated terms alone, for which the problem has no evaluator."""
-        damping = 1e-3
+        def moved(theta: Floats) -> Seating:
+            return self._seated(seating.terms, theta.clip(self._lower, self._upper))
+
         enough = RELAXED / len(self._y) if len(seating.terms) == len(self._terms) else ROUGHLY
-        for _ in range(STEPS if 0 < seating.misfit < np.inf else 0):
-            gram, pull = seating.slopes @ seating.slopes.T, seating.slopes @ seating.residual
-            scales = np.where(gram.diagonal() > 1e-280, gram.diagonal() ** -0.5, 0.0)
-            gram = np.nan_to_num(gram * scales * scales[:, None]) + damping * np.eye(len(gram))
-            step = scales * np.linalg.solve(gram, scales * pull)
-            if not step @ pull > enough * seating.misfit:
+        region = TrustRegion(seats := _Seats(seating, moved, enough), None)
+        state = region.begin(seating.theta, ANY_MEMBER)
+        for count in range(1, STEPS + 1):
+            if state.is_finished:
                 break
-            trial = self._seated(seating.terms, (seating.theta + step).clip(self._lower, self._upper))
-            seating, damping = (
-                (trial, damping / 5) if trial.misfit < seating.misfit else (seating, damping * 20)
-            )
-        return seating
+            state = region.step(state, count)
+        return seats.best
 
     def _grid(self, term: Summand, held: Floats) -> Grid:
         """Over those of the term's parameters for which `held` is NaN."""

@@ -35,7 +35,7 @@ class TrustRegion:
     """
 
     approximation: Approximation
-    scaling: Scaling
+    scaling: Scaling | None  # None if the approximation's scales need no floor
     cap: float | None = None
     slow: float = 0.0  # the relative fall in E below which the thorough model takes over
     finish: Callable[[State, State, Outlook], Outlook] | None = None
@@ -47,7 +47,7 @@ class TrustRegion:
     def begin(self, theta: Floats, member: Each, floor: Floats | None = None) -> State:
         no, yes, zero = member < 0, member >= 0, np.zeros(member.shape)[()]
         if floor is None:
-            floor = self.scaling.floors(theta, member, theta, self.approximation.searched)
+            floor = self._floors(theta, member, theta)
         is_thorough = no if self.approximation.has_cheap_model else yes
         _, here = self.approximation.at(theta, member, floor, is_thorough, np.nan)
         assert here is not None
@@ -77,10 +77,15 @@ class TrustRegion:
             theta[self.approximation.projected] -= times(here.follow, step)
         return theta if (box := self.approximation.bounds) is None else box.clip(theta.T).T
 
+    def _floors(self, theta: Floats, member: Each, start: Floats) -> Floats:
+        if self.scaling is None:
+            return theta[:0]
+        return self.scaling.floors(theta, member, start, self.approximation.searched)
+
     def _rescaled(self, state: State) -> State:
-        theta, searched = state.here.theta, self.approximation.searched
+        theta = state.here.theta
         is_lost = (state.here.loss < -HUGE) | (length(theta) > HUGE)
-        floor = self.scaling.floors(theta, state.member, state.start, searched)
+        floor = self._floors(theta, state.member, state.start)
         return state._replace(floor=floor, is_finished=state.is_finished | is_lost)
 
     def _planned(self, before: State, here: Iterate, radius: Each, is_taken: Each) -> State:
