@@ -13,7 +13,6 @@ from collections.abc import Callable
 import numpy as np
 
 from symcurv.arithmetic.float64 import norm
-from symcurv.models.evaluators import FEW_PARAMETERS
 from symcurv.solvers.methods.krylov import KrylovMethod
 from symcurv.solvers.steps.curvature import EIGENVECTOR_PRODUCTS, krylov_space
 from symcurv.solvers.steps.quadratic import Solver, of_hessian
@@ -44,8 +43,7 @@ def in_growing_space(
             error -= (space.basis @ error) @ space.basis
             if norm(error) <= enough or not space.extend(error):
                 return step @ space.basis, predicted
-            # The small problem is solved only now and then, and seldom where it costs more than a product.
-            for _ in range(len(space) + 2 if len(gradient) <= FEW_PARAMETERS else len(space) // 4):
+            for _ in range(len(space) // 4):  # so that the small problem is solved only now and then
                 space.extend(space.image[-1])
         return np.zeros_like(gradient), 0.0
 
