@@ -118,7 +118,9 @@ def reach(source: Model | Derivation, x: Array, theta: Array) -> Array:
         if len(source.layers) > 1 or not source.final.is_linear:
             first = source.first_inputs(FLOAT64, x)
             first = np.where(first > -np.inf, first, 0.0)  # the logarithm of an input of 0
-            source.layers[0].weights(slopes)[:] = root_mean_square(first)[..., None, :]
+            # A weight acts only where its input is not 0, and a longer move would saturate those rows.
+            acted_on = np.maximum(np.count_nonzero(first, axis=-1), 1)
+            source.layers[0].weights(slopes)[:] = (norm(first) / np.sqrt(acted_on))[..., None, :]
         return 1 / slopes
     if isinstance(source, TiedNetwork):
         change = source.change(FLOAT64).expand(theta, 1)

@@ -5,6 +5,8 @@ import pytest
 
 import symcurv as sc
 from symcurv.solvers import METHODS
+from symcurv.solvers.steps.ensemble import Ensemble
+from symcurv.solvers.steps.scaling import Scaling
 
 NAMED = [name for name in METHODS if name != "auto"]
 TAYLOR = ["evd1", "evd2", "evd3", "bp", "cd", "bpq"]
@@ -194,3 +196,9 @@ def test_a_singular_hessian_is_mentioned():
     problem = sc.Problem(sc.Model("(a + b)*x", inputs=["x"]), [1, 2], [1, 3])
     assert "singular" in sc.fit(problem, [1, 2], "lm").message
     assert "singular" not in sc.fit(sc.Problem(DECAY, X, NOISY), [5, 0.3], "lm").message
+
+
+def test_a_weight_is_scaled_on_the_rows_that_it_acts_on():
+    x = np.c_[np.arange(100) == 0, np.full(100, 4.0)]
+    problem = sc.Problem(sc.MLP([2, 1, 1], "tanh"), x, np.ones(100))
+    assert Scaling(Ensemble(problem)).scales(np.zeros(5))[-2:] == pytest.approx([1, 0.25])
