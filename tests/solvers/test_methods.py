@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
+from symcurv.arithmetic import FLOAT64
 from symcurv.solvers import METHODS
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.scaling import Scaling
@@ -201,4 +202,5 @@ def test_a_singular_hessian_is_mentioned():
 def test_a_weight_is_scaled_on_the_rows_that_it_acts_on():
     x = np.c_[np.arange(100) == 0, np.full(100, 4.0)]
     problem = sc.Problem(sc.MLP([2, 1, 1], "tanh"), x, np.ones(100))
-    assert Scaling(Ensemble(problem)).scales(np.zeros(5))[-2:] == pytest.approx([1, 0.25])
+    scales = FLOAT64.run(Scaling(Ensemble(problem)).scales, np.zeros(5))
+    assert scales[-2:] == pytest.approx([1, 0.25])
