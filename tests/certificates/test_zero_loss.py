@@ -199,3 +199,9 @@ def test_a_proof_script_may_claim_a_minimum_of_either_kind():
         ("a*b - 1", "minimum", False),
     ]:
         assert verdict_is(residuals(formula), [0, 0], claim, False, None)[0] == holds
+
+
+def test_a_ball_that_holds_zero_only_by_its_width_is_no_bound(fitting):
+    problem = fitting("a*x + exp(b + 300) - exp(300)*exp(b)", [1, 2, 3], [1, 3, 2])
+    certificate = sc.certify(problem, [2, 1])
+    assert certificate.gap is None and "can fall" not in certificate.reason

@@ -55,7 +55,11 @@ def gap_at_theta(near: VerdictNeighbourhood) -> arb | None:
 def _tiny_gap(near: VerdictNeighbourhood, box: Array, balls: Balls) -> arb | None:
     """Encloses E - m on the box, if that is worth stating. Nothing is proved by this choice."""
     gap = _excess(near, box, balls)
-    return gap if gap.is_finite() and (not sign(gap) or gap <= TINY * _scale(near)) else None
+    if not gap.is_finite():
+        return None
+    scale = _scale(near)
+    may_be_zero = not sign(gap) and not gap.rad() > scale > 0  # a ball can hold 0 by being wide
+    return gap if may_be_zero or gap <= TINY * scale else None
 
 
 def _excess(near: VerdictNeighbourhood, where: Array, balls: Balls) -> arb:
