@@ -24,6 +24,8 @@ from symcurv.models.problems import Problem
 from symcurv.models.softmax import Labels, Softmax
 from symcurv.models.structure import sample
 
+AFFORDABLE = 50  # a factor's side cubed, over rows × weights: its inverse then costs some twenty gradients
+LEAST_WORK = 2e6  # rows × weights, below which that would overrate the inverse
 _TINY = np.finfo(float).tiny
 
 
@@ -42,7 +44,8 @@ class ClassifierPass:
             rows, y = network.linear_part(FLOAT64, sample(problem.x.floats)), sample(problem.y.floats).ravel()
         self._first, self._y, self._is_whole = rows.first, y, rows is block.model
         self._labels = Labels(FLOAT64, by_output(y, network.outputs)) if network.outputs > 1 else None
-        self._first_moments = FLOAT64.gram(rows.first) / rows.first.shape[1]
+        self._widest = (AFFORDABLE * (problem.rows * len(network.parameters) + LEAST_WORK)) ** (1 / 3)
+        self._first_moments = self._factor(rows.first, rows.first) / rows.first.shape[1]
         self._share = y.size / problem.y.floats.size
         self._theta: Array | None = None
 
@@ -65,12 +68,16 @@ class ClassifierPass:
         return cast(float, loss)
 
     def factors(self, theta: Array) -> list[tuple[Array, Array]]:
-        """Z and A of each layer, from the input side."""
+        """Z and A of each layer, from the input side. One too dear to invert is given by its diagonal."""
         if theta is not self._theta:
             self._sweep(theta)
         top = self._deltas[-1]
         misses = np.abs(top).sum(axis=0) / min(len(top), 2) + _TINY
         shares = misses / misses.sum()
-        moments = [self._first_moments, *((a * shares).dot(a.T) for a in self._forward.inputs[1:])]
-        weights = 1 / (misses * self._share)
-        return [((d * weights).dot(d.T), a) for d, a in zip(self._deltas, moments, strict=True)]
+        moments = [self._first_moments, *(self._factor(a * shares, a) for a in self._forward.inputs[1:])]
+        sums = [self._factor(delta / misses, delta) / self._share for delta in self._deltas]
+        return [*zip(sums, moments, strict=True)]
+
+    def _factor(self, a: Array, b: Array) -> Array:
+        factor: Array = a.dot(b.T) if len(a) <= self._widest else np.vecdot(a, b)
+        return factor

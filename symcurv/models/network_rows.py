@@ -27,7 +27,7 @@ class NetworkRows(RowMap):
     def first_squares(self) -> Iterable[Array]:
         """They depend on the data alone, so they are kept for the next Hessian if there is room."""
         if self._squares is None and self.first.size * self.first.shape[-2] <= 2 * KEPT_SQUARES:
-            self._squares = list(squares(self.first))
+            self._squares = [np.concatenate([*squares(self.first)], axis=-2)]
         return self._squares or squares(self.first)
 
     def values(self, theta: Array) -> Array:

@@ -70,7 +70,7 @@ class Softmax:
         slopes: Array = p * y.rest
         slopes -= q * y.own
         if is_float:
-            slopes *= 1 / (1 + self._excess)
+            slopes /= 1 + self._excess
         return slopes
 
     def curvature(self, y: Labels) -> Coupling:

@@ -189,6 +189,23 @@ def test_the_factors_are_gauss_newtons_on_a_row_that_is_confidently_right(rows):
         assert np.kron(z, a) == pytest.approx(matrix[layer.span, layer.span], rel=1e-4)
 
 
+def test_rows_beyond_doubt_leave_the_factors_finite():
+    net, x = sc.MLP([1, 5, 1], "tanh"), np.linspace(-1, 1, 30_000)
+    problem, theta = classifier(net, x > 0, x), np.r_[0, [900.0] * 5, [0, 1] * 5]
+    factors = FLOAT64.run(ClassifierPass(problem, problem.evaluator(FLOAT64)).factors, theta)
+    assert all(np.isfinite(factor).all() for pair in factors for factor in pair)
+
+
+@pytest.mark.parametrize("sizes", [[4000, 2, 1], [2, 4000, 1]])
+def test_a_wide_layer_is_trained_without_its_square(sizes):
+    rng, net = np.random.default_rng(3), sc.MLP(sizes, "tanh")
+    x, start = rng.normal(size=(30, sizes[0])), rng.normal(size=len(net.parameters)) / 60
+    problem = classifier(net, x[:, 0] > 0, x, weight_decay=0.01)
+    factors = ClassifierPass(problem, problem.evaluator(FLOAT64)).factors(start)
+    assert max(factor.size for pair in factors for factor in pair) == 4001
+    assert sc.fit(problem, start, max_sweeps=20).loss < 0.1 * problem.loss(start)
+
+
 def test_starts_that_leave_a_factor_empty_or_undefined(monkeypatch):
     problem, silent = classifier(NET, THREE, weight_decay=SPARING), START.copy()
     silent[NET.layers[-1].span] = 0

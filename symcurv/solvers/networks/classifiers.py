@@ -28,10 +28,8 @@ from symcurv.solvers.steps.qr import WIDE
 from symcurv.solvers.steps.state import State
 from symcurv.solvers.stops import Floats
 
-REFRESH, EARLY = (
-    16,
-    (2, 4, 8),
-)  # steps between preconditioners; and more at first, when the curvature changes fast
+REFRESH = 16  # steps between preconditioners, each of which costs about two gradients
+EARLY = (2, 4, 8)  # and these steps too, while the curvature changes fast
 DAMPING = 0.05  # times the gradient's length
 CREEPING = 1e-6  # a relative fall in E, over as many steps as would cost one or two of Newton's
 LENGTHENING = 32  # sweeps, after which each takes one step more, so that the usual limit on sweeps serves
@@ -90,9 +88,9 @@ class QuasiNewtonFirst(TrustMethod):
         if is_creeping or is_separated(self.landscape, descent.loss):
             return False
         if (steps := len(losses) - 1) % REFRESH == 0 or steps in EARLY:
-            scale, layers, factors = self._scale, self._pass.layers, self._pass.factors(descent.point)
+            scale, factors = self._scale, self._pass.factors(descent.point)
             damping = DAMPING * length(descent.gradient * scale) + self._pass.decay * scale**2
-            self._inverse = KroneckerInverse(layers, factors, scale, damping)
+            self._inverse = KroneckerInverse(self._pass.layers, factors, scale, damping)
         if has_fallen := descent.step(self._inverse):
             losses.append(descent.loss)
         return has_fallen

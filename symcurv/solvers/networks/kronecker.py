@@ -3,7 +3,8 @@
 Z ⊗ A + λI is taken as (Z + sI) ⊗ (A + λI/s), with s in proportion to the factors' sizes (Martens and Grosse).
 """
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -26,18 +27,24 @@ class KroneckerInverse:
         for layer, (z, a) in zip(reversed(layers), reversed(factors), strict=True):
             first = slice(layer.span.start, layer.span.start + layer.width)
             squares, added = scale[first] ** 2, damping[first]
-            least, size = added.min(), a.diagonal().dot(squares) / len(a) + EPSILON
-            shift = BALANCE * (least * (z.trace() / len(z) + least) / size) ** 0.5
-            inverses = _shifted_inverse(z, shift), _shifted_inverse(a, added / (shift * squares))
-            self._blocks.append((layer.span, (layer.nodes, layer.width), *inverses))
+            least, size = added.min(), _diagonal(a).dot(squares) / len(a) + EPSILON
+            shift = BALANCE * (least * (_diagonal(z).sum() / len(z) + least) / size) ** 0.5
+            solvers = _solver(z, shift), _solver(a, added / (shift * squares))
+            self._blocks.append((layer.span, (layer.nodes, layer.width), *solvers))
 
     def __call__(self, v: Floats) -> Floats:
         return np.concatenate(
-            [left.dot(v[span].reshape(shape)).dot(right).ravel() for span, shape, left, right in self._blocks]
+            [left(right(v[span].reshape(shape).T).T).ravel() for span, shape, left, right in self._blocks]
         )
 
 
-def _shifted_inverse(matrix: Floats, shift: Floats) -> Floats:
-    identity = _identity(len(matrix))
-    inverse: Floats = lapack().dposv(matrix + shift * identity, identity)[1]
-    return inverse
+def _diagonal(factor: Floats) -> Floats:
+    return factor if factor.ndim == 1 else factor.diagonal()
+
+
+def _solver(factor: Floats, shift: Floats) -> Callable[[Floats], Floats]:
+    if factor.ndim == 1:
+        return partial(np.multiply, 1 / (factor + shift)[:, None])
+    identity = _identity(len(factor))
+    inverse: Floats = lapack().dposv(factor + shift * identity, identity)[1]
+    return inverse.dot
