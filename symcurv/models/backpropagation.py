@@ -37,7 +37,7 @@ def with_ones(arithmetic: Arithmetic, h: Array) -> Array:
     return a
 
 
-def joined(blocks: list[Array]) -> Array:
+def _joined(blocks: list[Array]) -> Array:
     """A (..., nodes, width) block for each layer from the input side, in θ's order."""
     flat = (*blocks[0].shape[:-2], -1)
     return np.concatenate([block.reshape(flat) for block in reversed(blocks)], axis=-1)
@@ -75,7 +75,7 @@ class Propagation:
         return deltas[::-1], sources[::-1]
 
     def gradient(self, deltas: list[Array]) -> Array:
-        return joined([self.arithmetic.matmul(d, a.mT) for d, a in zip(deltas, self.inputs, strict=True)])
+        return _joined([self.arithmetic.matmul(d, a.mT) for d, a in zip(deltas, self.inputs, strict=True)])
 
     def gradient_change(self, backward: Backward, curvature: Callable[[Array], Array], v: Array) -> Array:
         """Along v. `curvature` gives the change of the top δ from that of the outputs."""
@@ -96,4 +96,4 @@ class Propagation:
             change += matmul(moves[level + 1][..., bias:].mT, delta)
             change *= self.phi[level][1]
             change += sources[level] * du[level]
-        return joined([matmul(change, self.inputs[0].mT), *reversed(blocks)])
+        return _joined([matmul(change, self.inputs[0].mT), *reversed(blocks)])

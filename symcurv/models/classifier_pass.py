@@ -21,7 +21,7 @@ from symcurv.models.maps import by_output
 from symcurv.models.network_rows import NetworkRows
 from symcurv.models.networks import Network
 from symcurv.models.problems import Problem
-from symcurv.models.softmax import Labels, Softmax
+from symcurv.models.softmax import FloatSoftmax, Labels
 from symcurv.models.structure import sample
 
 AFFORDABLE = 50  # a factor's side cubed, over rows × weights: its inverse then costs some twenty gradients
@@ -62,7 +62,7 @@ class ClassifierPass:
             loss, w, _ = self._ev.loss_function.derivatives(FLOAT64, forward.outputs[0], self._y, None)
             top = w[None]
         else:
-            softmax = Softmax(FLOAT64, forward.outputs)
+            softmax = FloatSoftmax(forward.outputs)
             loss, top = softmax.loss(self._labels), softmax.slopes(self._labels)
         self._theta, self._forward, self._deltas = theta, forward, forward.backward(top, forward.phi)[0]
         return cast(float, loss)

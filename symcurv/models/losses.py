@@ -19,7 +19,7 @@ from symcurv.expressions import Formula, read_formula, to_text
 from symcurv.expressions.trees import call
 from symcurv.models.derivation import Derivation, derive
 from symcurv.models.maps import Coupling, Weights, by_output, row_by_row
-from symcurv.models.softmax import Labels, Softmax
+from symcurv.models.softmax import FloatSoftmax, Labels, Softmax, softmax_in
 from symcurv.wording import listed, rows_named
 
 PROBABILITY_SLACK = 1e-5  # in a row's sum: enough for a softmax that was computed in float32
@@ -278,11 +278,11 @@ class Multinomial(CrossEntropy):
         return Numbers(indicators.astype(int), "y")
 
     def mean(self, f: Array) -> Array:
-        return Softmax(FLOAT64, f.mT).shares[0].mT
+        return FloatSoftmax(f.mT).shares[0].mT
 
     def information_root(self, f: Array, weight: Array | None) -> Coupling:
         """diag(√p) (I - 1pᵀ)."""
-        p, q = Softmax(FLOAT64, by_output(f, self.classes)).shares
+        p, q = FloatSoftmax(by_output(f, self.classes)).shares
         return Coupling(FLOAT64, np.sqrt(p) * q, np.sqrt(p), p)
 
     def indicators(self, labels: Array) -> Array:
@@ -305,7 +305,9 @@ class Multinomial(CrossEntropy):
             )
 
     def _softmax(self, arithmetic: Arithmetic, f: Array, y: Array) -> tuple[Softmax, Labels]:
-        return Softmax(arithmetic, by_output(f, self.classes)), Labels(arithmetic, by_output(y, self.classes))
+        return softmax_in(arithmetic, by_output(f, self.classes)), Labels(
+            arithmetic, by_output(y, self.classes)
+        )
 
     def total(self, arithmetic: Arithmetic, f: Array, y: Array, weight: Array | None) -> Any:
         softmax, labels = self._softmax(arithmetic, f, y)

@@ -10,7 +10,8 @@ from symcurv.arithmetic.series import Series, plus, times
 from symcurv.models.activations import Activation
 from symcurv.models.backpropagation import Backward, Layer, NodeFunction, Propagation
 from symcurv.models.maps import Coupling, Expansion, RowMap, Weights, by_output, row_by_row
-from symcurv.models.stagewise import Stage, add_hessian, squares
+from symcurv.models.row_products import squares
+from symcurv.models.stagewise import Stage, add_hessian
 
 FEW_WEIGHTS = 200  # below this, NumPy's cost per call outweighs what symmetry saves
 KEPT_SQUARES = 2**21  # numbers: 16 MiB

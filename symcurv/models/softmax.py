@@ -36,42 +36,27 @@ class Labels:
 
 
 class Softmax:
+    """In an arithmetic whose exponents have no bound."""
+
     def __init__(self, arithmetic: Arithmetic, f: Array) -> None:
-        self._arithmetic = arithmetic
-        if arithmetic is FLOAT64:  # the others' exponents have no bound
-            self._f = f - np.maximum.reduce(f, axis=-2, keepdims=True)
-            self._own = np.exp(self._f)
-        else:
-            self._f, self._own = f, arithmetic.kernel(_EXP)(f)[0]
+        self._arithmetic, self._f, self._own = arithmetic, f, arithmetic.kernel(_EXP)(f)[0]
         self._rest = others(arithmetic, self._own)
-        if arithmetic is FLOAT64:  # the largest exponential is 1, and has the least rest
-            self._excess = np.minimum.reduce(self._rest, axis=-2, keepdims=True)
 
     @cached_property
     def shares(self) -> Series:
         """p and q."""
-        if self._arithmetic is not FLOAT64:
-            return self._arithmetic.kernel(_SHARES)(self._own, self._rest)
-        scale = 1 / (1 + self._excess)
-        return self._own * scale, self._rest * scale
+        return self._arithmetic.kernel(_SHARES)(self._own, self._rest)
 
     def loss(self, y: Labels) -> Any:
         """Σ ℓ over the rows."""
-        if self._arithmetic is not FLOAT64:
-            return self._sum(self._arithmetic.kernel(_SURPRISE)(self._f, self._rest)[0], y.own)
-        return self._sum(np.log1p(self._excess), y.total) - self._sum(self._f, y.own)  # no f is positive
+        return self._sum(self._arithmetic.kernel(_SURPRISE)(self._f, self._rest)[0], y.own)
 
     def _sum(self, a: Array, b: Array) -> Any:
-        return self._arithmetic.inner(a.reshape((*a.shape[:-2], -1)), b.reshape((*b.shape[:-2], -1)))
+        return self._arithmetic.inner(a.reshape(*a.shape[:-2], -1), b.reshape(*b.shape[:-2], -1))
 
     def slopes(self, y: Labels) -> Array:
-        is_float = self._arithmetic is FLOAT64  # there one division, at the end, serves p and q
-        p, q = (self._own, self._rest) if is_float else self.shares
-        slopes: Array = p * y.rest
-        slopes -= q * y.own
-        if is_float:
-            slopes /= 1 + self._excess
-        return slopes
+        p, q = self.shares
+        return _misfit(p, q, y)
 
     def curvature(self, y: Labels) -> Coupling:
         p, q = self.shares
@@ -92,3 +77,37 @@ class Softmax:
         bend = compose(logarithm, [term.sum(axis=-2) for term in spread], order)
         change = plus(bend[1:], [(slopes * move).sum(axis=-2) for move in moves])
         return [self.loss(y), *(term.sum(axis=-1) for term in change)]
+
+
+class FloatSoftmax(Softmax):
+    """The largest logit is taken off. Its exponential is then 1, and has the least rest."""
+
+    def __init__(self, f: Array) -> None:
+        self._arithmetic, self._f = FLOAT64, f - np.maximum.reduce(f, axis=-2, keepdims=True)
+        self._own = np.exp(self._f)
+        self._rest = others(FLOAT64, self._own)
+        self._excess = np.minimum.reduce(self._rest, axis=-2, keepdims=True)  # of their total over 1
+
+    @cached_property
+    def shares(self) -> Series:
+        scale = 1 / (1 + self._excess)
+        return self._own * scale, self._rest * scale
+
+    def loss(self, y: Labels) -> Any:
+        return self._sum(np.log1p(self._excess), y.total) - self._sum(self._f, y.own)  # no f is positive
+
+    def slopes(self, y: Labels) -> Array:
+        slopes = _misfit(self._own, self._rest, y)
+        slopes /= 1 + self._excess
+        return slopes
+
+
+def _misfit(p: Array, q: Array, y: Labels) -> Array:
+    """s p - y, in proportion to p + q."""
+    misfit: Array = p * y.rest
+    misfit -= q * y.own
+    return misfit
+
+
+def softmax_in(arithmetic: Arithmetic, f: Array) -> Softmax:
+    return FloatSoftmax(f) if arithmetic is FLOAT64 else Softmax(arithmetic, f)

@@ -14,20 +14,19 @@ Each sum over rows is one matrix product. Within a layer it is symmetric in j an
 quarter of it is computed. The per-row matrices are kept diagonal or factored for as long as they are.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import pairwise
-from math import prod
 
 import numpy as np
 
 from symcurv.arithmetic import Arithmetic, Array
 from symcurv.arithmetic.base import symmetric_part
 from symcurv.models.maps import Coupling
+from symcurv.models.row_products import packed, packed_places, row_sums
 
-PAIRS_AT_ONCE = 512  # products a[k] a[h]: enough for BLAS's full speed, and a bound on memory for wide inputs
-IN_CACHE = 2**15  # numbers
+IN_CACHE = 2**15  # numbers of a block that are unpacked at a time
 
 
 @dataclass(slots=True)
@@ -37,61 +36,11 @@ class Stage:
     span: slice
     nodes: int
     inputs: Array  # a
-    squares: Callable[[], Iterable[Array]]  # of a, in the parts that `squares` gives
+    squares: Callable[[], Iterable[Array]]  # of a, packed and in parts
     links: Array = field(init=False)  # W, from the layer below
     slope: Array = field(init=False)  # φ'(u), in a hidden layer
     delta: Array | None = None
     source: Array | None = None  # b φ''(u)
-
-
-_upper = lru_cache(maxsize=32)(np.triu_indices)
-
-
-@lru_cache(maxsize=32)
-def _places(size: int) -> Array:
-    """Where each entry of a symmetric matrix is, once its upper triangle is packed row by row."""
-    places, upper = np.empty((size, size), np.intp), _upper(size)
-    places[upper] = places.T[upper] = np.arange(len(upper[0]))
-    return places
-
-
-def _packed(left: Array, right: Array, chosen: slice = slice(None)) -> Array:
-    """left[j] right[k] on each row, for the chosen ones of the pairs j ≤ k."""
-    first, second = _upper(left.shape[-2])
-    products = left.take(first[chosen], axis=-2)
-    products *= right.take(second[chosen], axis=-2)
-    return products
-
-
-def squares(a: Array) -> Iterator[Array]:
-    """a[k] a[h] on each row, packed, a part at a time."""
-    for start in range(0, len(_upper(a.shape[-2])[0]), PAIRS_AT_ONCE):
-        yield _packed(a, a, slice(start, start + PAIRS_AT_ONCE))
-
-
-def _pairs(a: Array, b: Array) -> Array:
-    """a[j] b[k] on each row, as (..., j k, rows)."""
-    pairs = a[..., :, None, :] * b[..., None, :, :]
-    return pairs.reshape((*pairs.shape[:-3], -1, pairs.shape[-1]))
-
-
-@lru_cache(maxsize=256)
-def _halving(sizes: tuple[int, ...]) -> tuple[int, int]:
-    """The cut that leaves the fewest products on its two sides, and the step along the factor after it."""
-    cut = min(range(len(sizes) - 1, 0, -1), key=lambda cut: prod(sizes[:cut]) + prod(sizes[cut:]))
-    return cut, 1 + PAIRS_AT_ONCE // prod(sizes[cut + 1 :])
-
-
-def _row_sums(arithmetic: Arithmetic, *factors: Array) -> Array:
-    """Σ_d a[j] b[k] c[i] ..., as (..., j, k, i, ...). The flops are the same wherever the factors are cut."""
-    cut, step = _halving(sizes := tuple([factor.shape[-2] for factor in factors]))
-    left, middle, rest = reduce(_pairs, factors[:cut]), factors[cut], factors[cut + 1 :]
-    if rest and sizes[cut] > step:
-        parts = (reduce(_pairs, rest, middle[..., k : k + step, :]) for k in range(0, sizes[cut], step))
-        sums = np.concatenate([arithmetic.matmul(left, part.mT) for part in parts], axis=-1)
-    else:
-        sums = arithmetic.matmul(left, reduce(_pairs, rest, middle).mT)
-    return sums.reshape(sums.shape[:-2] + sizes)
 
 
 @dataclass(slots=True)
@@ -107,7 +56,7 @@ class _Symmetric:
     size: int
 
     def dense(self) -> Array:
-        return self.entries[..., _places(self.size), :]
+        return self.entries[..., packed_places(self.size), :]
 
 
 @dataclass(slots=True)
@@ -122,7 +71,7 @@ class _Dense:
     def contract(self, arithmetic: Arithmetic, a: Array, b: Array) -> Array:
         """Σ_d Y[j, i] a[k] b[h], as (..., j, k, i, h)."""
         *batch, height, width, rows = self.entries.shape
-        sums = _row_sums(arithmetic, self.entries.reshape(*batch, height * width, rows), a, b)
+        sums = row_sums(arithmetic, self.entries.reshape(*batch, height * width, rows), a, b)
         return sums.reshape(*sums.shape[:-3], height, width, *sums.shape[-2:]).swapaxes(-2, -3)
 
 
@@ -139,7 +88,7 @@ class _Factored:
         return entries
 
     def contract(self, arithmetic: Arithmetic, a: Array, b: Array) -> Array:
-        return _row_sums(arithmetic, self.left, a, self.right, b) * self.links[..., :, None, :, None]
+        return row_sums(arithmetic, self.left, a, self.right, b) * self.links[..., :, None, :, None]
 
 
 _Hessian = _Diagonal | _Symmetric
@@ -159,18 +108,18 @@ def _next_hessian(arithmetic: Arithmetic, y: _Mixed, links: Array, stage: Stage)
     """Z_l from Y = Z_(l+1) W D_l."""
     nodes, slope = stage.nodes, stage.slope
     if isinstance(y, _Factored):
-        entries = arithmetic.matmul(_packed(links.mT, links.mT), y.left)
-        entries *= _packed(slope, slope)
+        entries = arithmetic.matmul(packed(links.mT, links.mT), y.left)
+        entries *= packed(slope, slope)
     else:
         half = arithmetic.matmul(links.mT, y.entries.reshape(*y.entries.shape[:-2], -1))
         half = half.reshape(*half.shape[:-1], nodes, -1)
         entries = arithmetic.empty((*half.shape[:-3], nodes * (nodes + 1) // 2, half.shape[-1]))
         # One pass, where `take` would make three.
-        for j, start in enumerate(_places(nodes).diagonal().tolist()):
+        for j, start in enumerate(packed_places(nodes).diagonal().tolist()):
             line = entries[..., start : start + nodes - j, :]
             np.multiply(half[..., j, j:, :], slope[..., j : j + 1, :], out=line)
     if stage.source is not None:
-        entries[..., _places(nodes).diagonal(), :] += stage.source
+        entries[..., packed_places(nodes).diagonal(), :] += stage.source
     return _Symmetric(entries, nodes)
 
 
@@ -183,14 +132,15 @@ def _block(total: Array, upper: Stage, lower: Stage) -> Array:
 def _with_squares(arithmetic: Arithmetic, z: Array, stage: Stage) -> Array:
     """Σ_d z[p] a[k] a[h], as (..., p, k, h)."""
     parts = [arithmetic.matmul(z, part.mT) for part in stage.squares()]
-    sums: Array = np.concatenate(parts, axis=-1) if parts[1:] else parts[0]
-    return sums.take(_places(stage.inputs.shape[-2]), axis=-1)
+    sums = np.concatenate(parts, axis=-1) if parts[1:] else parts[0]
+    unpacked: Array = sums.take(packed_places(stage.inputs.shape[-2]), axis=-1)
+    return unpacked
 
 
 @lru_cache(maxsize=32)
 def _lines(nodes: int, width: int) -> Array:
     """For each (j, k, i), its line along h in a table of (packed j i, k, h)."""
-    return _places(nodes)[:, None, :] * width + np.arange(width)[:, None]
+    return packed_places(nodes)[:, None, :] * width + np.arange(width)[:, None]
 
 
 def _add_own_block(arithmetic: Arithmetic, z: _Hessian, stage: Stage, total: Array) -> None:
@@ -199,7 +149,7 @@ def _add_own_block(arithmetic: Arithmetic, z: _Hessian, stage: Stage, total: Arr
         if width <= 4 * stage.nodes:  # beyond that, the squares far outnumber the products z[j] a[k]
             own = _with_squares(arithmetic, z.entries, stage)
         else:
-            own = symmetric_part(_row_sums(arithmetic, z.entries, a, a))
+            own = symmetric_part(row_sums(arithmetic, z.entries, a, a))
         np.einsum("...jkjh->...jkh", block)[...] += own
         return
     table = _with_squares(arithmetic, z.entries, stage)
@@ -222,7 +172,7 @@ def _add_lower_blocks(arithmetic: Arithmetic, y: _Mixed | None, stages: list[Sta
             linked = block[..., -top.links.shape[-1] :, :, :]  # without the biases
             if reach is None:
                 reach = _Diagonal(stage.slope)
-                np.einsum("...jkkh->...jkh", linked)[...] += _row_sums(arithmetic, top.delta, stage.slope, b)
+                np.einsum("...jkkh->...jkh", linked)[...] += row_sums(arithmetic, top.delta, stage.slope, b)
             else:
                 reach = _descend(arithmetic, reach, above.links, stage.slope)
                 linked += reach.contract(arithmetic, top.delta, b).swapaxes(-3, -4)
@@ -237,8 +187,8 @@ def add_hessian(
     z: _Hessian | None
     if isinstance(c, Coupling):
         outputs = downward[0].nodes
-        z = _Symmetric(_packed(-c.left, c.right), outputs)
-        z.entries[..., _places(outputs).diagonal(), :] = c.diagonal
+        z = _Symmetric(packed(-c.left, c.right), outputs)
+        z.entries[..., packed_places(outputs).diagonal(), :] = c.diagonal
     else:
         z = None if c is None else _Diagonal(c)
     for depth, stage in enumerate(downward):

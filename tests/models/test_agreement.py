@@ -237,7 +237,8 @@ def test_batches_blocks_copies_and_descriptions_change_nothing(model, seed, loss
 def test_the_stages_and_the_jacobian_give_one_hessian(sizes, loss, monkeypatch):
     problem, theta, _ = random_problem(sc.MLP(sizes, "tanh"), 5, rows=6, loss=loss)
     expected = np.array([problem.hvp(theta, v) for v in np.eye(len(theta))])
-    monkeypatch.setattr("symcurv.models.stagewise.PAIRS_AT_ONCE", 5)
+    monkeypatch.setattr("symcurv.models.row_products.PAIRS_AT_ONCE", 5)
+    monkeypatch.setattr("symcurv.models.stagewise.IN_CACHE", 5)
     for answer in (False, True):
         monkeypatch.setattr(NetworkExpansion, "_is_jacobian_cheaper", lambda *_, answer=answer: answer)
         assert problem.hessian(theta) == pytest.approx(expected, rel=1e-11, abs=1e-13)

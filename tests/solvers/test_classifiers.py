@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 
 import symcurv as sc
@@ -12,7 +13,7 @@ from symcurv.arithmetic import FLOAT64
 from symcurv.models.classifier_pass import ClassifierPass
 from symcurv.solvers import METHODS
 from symcurv.solvers.methods import registry
-from symcurv.solvers.networks import classifiers, quasi_newton
+from symcurv.solvers.networks import classifiers, kronecker, quasi_newton
 
 RNG, X = np.random.default_rng(0), np.linspace(0.1, 5, 60)
 TWO = 1 * (RNG.random(60) < expit(2 * (X - 2.5)))
@@ -232,6 +233,27 @@ def test_the_direction_is_that_of_bfgs_on_the_latest_pairs(monkeypatch):
         v = np.eye(8) - np.outer(y, s) / (s @ y)
         inverse = v.T @ inverse @ v + np.outer(s, s) / (s @ y)
     assert len(points) == 9 and descent._direction(np.array) == pytest.approx(inverse @ descent.gradient)
+
+
+@pytest.mark.parametrize(("module", "name", "value"), [(classifiers, "EARLY", ()), (kronecker, "BALANCE", 1)])
+def test_the_preconditioners_tactics_lower_the_loss_sooner(module, name, value, monkeypatch):
+    x, y = make_classification(
+        300, 20, n_informative=6, n_redundant=8, n_classes=3, class_sep=1.5, random_state=1
+    )
+    problem = classifier(net := sc.MLP([20, 8, 3], "tanh"), y, x, weight_decay=1e-3)
+    starts = np.random.default_rng(0).normal(size=(24, len(net.parameters))) / 5
+
+    def typical_loss():
+        return np.exp(np.log([fit.loss for fit in sc.multistart(problem, starts, max_sweeps=25)]).mean())
+
+    aided = typical_loss()
+    monkeypatch.setattr(module, name, value)
+    assert typical_loss() > 1.1 * aided
+
+
+def test_no_step_is_longer_than_half_the_point():
+    descent = quasi_newton.QuasiNewton(lambda t: (np.exp(-t[0]), -np.exp(-t)), np.array([4.0]), np.ones(1))
+    assert descent.step(lambda v: 1e9 * v) and descent.point == pytest.approx([6])
 
 
 def test_bold_steps_save_gradients_on_a_quadratic(monkeypatch):

@@ -14,7 +14,7 @@ from symcurv.solvers.steps.noise import EPSILON
 from symcurv.solvers.stops import Floats
 
 BALANCE = 2.0  # more of the damping goes to Z, so that a node with little effect does not leap and saturate
-_identity = lru_cache(maxsize=32)(np.eye)
+_identity = lru_cache(maxsize=8)(np.eye)
 
 
 class KroneckerInverse:
