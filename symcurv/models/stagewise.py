@@ -140,7 +140,8 @@ def _with_squares(arithmetic: Arithmetic, z: Array, stage: Stage) -> Array:
 @lru_cache(maxsize=32)
 def _lines(nodes: int, width: int) -> Array:
     """For each (j, k, i), its line along h in a table of (packed j i, k, h)."""
-    return packed_places(nodes)[:, None, :] * width + np.arange(width)[:, None]
+    lines: Array = packed_places(nodes)[:, None, :] * width + np.arange(width)[:, None]
+    return lines
 
 
 def _add_own_block(arithmetic: Arithmetic, z: _Hessian, stage: Stage, total: Array) -> None:
