@@ -28,11 +28,9 @@ MOST_ROWS = 1_000  # in one scan
 FEWEST_ROWS = 40  # for the scan of a lone peak or step
 MOST_SCANNED = 4  # parameters of one term
 STEPS = 12  # of a relaxation
-RELAXED = 0.02  # of the residual variance per row: a step that gains less ends a relaxation...
-ROUGHLY = 0.01  # ...as does, while terms are still to come, one that gains this much of the whole
+RELAXED = 0.01  # of the misfit: a step that promises less ends a relaxation
 NOISE = 20  # variances. The best of a thousand columns explains about 14 of pure noise.
 FEWEST_SPARE_ROWS = 30  # to tell noise from a pattern
-PATIENCE = 4  # terms that are seated again in vain
 CLOSE, MOST_CLOSE = 0.85, 64  # of the best seat's gain; and how many such seats get a second look
 SEATS = 3  # tried for a term that is seated again
 
@@ -53,11 +51,11 @@ class Seating(NamedTuple):
 class _Seats(Approximation):
     """Gauss-Newton on the seated terms alone. A parameter's scale is the move that is as large as r.
 
-    A fall of less than `enough` of the misfit counts as noise, and so ends the descent.
+    A fall of less than RELAXED of the misfit counts as noise, and so ends the descent.
     """
 
-    def __init__(self, first: Seating, moved: Callable[[Floats], Seating], enough: float) -> None:
-        self.best, self._moved, self._enough, self.bounds = first, moved, enough, None
+    def __init__(self, first: Seating, moved: Callable[[Floats], Seating]) -> None:
+        self.best, self._moved, self.bounds = first, moved, None
         self.searched = sorted({a for term in first.terms for a in term.parameters})
 
     def at(
@@ -70,9 +68,7 @@ class _Seats(Approximation):
         gram, gradient = slopes @ slopes.T, -slopes @ seating.residual
         scale = finite(np.sqrt(seating.misfit / gram.diagonal()))
         model = of_blurred_hessian(*in_scales(gradient, gram, scale), UNDERFLOW)
-        return loss, Iterate(
-            seating.theta, loss, self._enough * loss, loss, gradient, scale, none, none, model
-        )
+        return loss, Iterate(seating.theta, loss, RELAXED * loss, loss, gradient, scale, none, none, model)
 
 
 class Scan:
@@ -98,14 +94,13 @@ class Scan:
                 return np.zeros((0, len(given))), False
             seating = best
         found, failures = [seating], 0
-        while failures < PATIENCE and (self._spare < FEWEST_SPARE_ROWS or not self._is_noise(seating)):
+        while not (is_noise := self._is_noise(seating)):
             if failures == len(self._terms) or len(found) > 3 * len(self._terms):
                 break
             better = self._reseated(seating, self._by_use(seating)[failures])
             seating, failures = better or seating, 0 if better else failures + 1
             found += [better] if better else []
-        is_settled = self._spare >= FEWEST_SPARE_ROWS and not failures and self._is_noise(seating)
-        return self._completed(np.array([*map(self._with_phases, (seating, found[0]))]), given), is_settled
+        return self._completed(np.array([*map(self._with_phases, (seating, found[0]))]), given), is_noise
 
     def _seated(self, terms: list[Summand], theta: Floats) -> Seating:
         rows, shapes = len(self._y), dict.fromkeys(term.shape for term in terms)
@@ -131,8 +126,7 @@ class Scan:
         def moved(theta: Floats) -> Seating:
             return self._seated(seating.terms, theta.clip(self._lower, self._upper))
 
-        enough = RELAXED / len(self._y) if len(seating.terms) == len(self._terms) else ROUGHLY
-        region = TrustRegion(seats := _Seats(seating, moved, enough), None)
+        region = TrustRegion(seats := _Seats(seating, moved), None)
         state = region.begin(seating.theta, ANY_MEMBER)
         for count in range(1, STEPS + 1):
             if state.is_finished:
@@ -174,6 +168,8 @@ class Scan:
 
     def _is_noise(self, seating: Seating) -> bool:
         """Whether no further term would help, even with the seated ones free to give way."""
+        if self._spare < FEWEST_SPARE_ROWS:
+            return False
         free, moves = np.full(len(seating.theta), np.nan), span(seating.slopes)
         shares, basis = moves @ seating.residual, np.vstack([seating.basis, moves])
         grids = {id(grid): grid for grid in (self._grid(term, free) for term in self._terms)}
