@@ -115,7 +115,9 @@ def test_no_refit_is_lower_at_an_end(seed):
     assert min(rise for *_, rise in misses(random_fit(seed))) == pytest.approx(1, abs=TOLERANCE)
 
 
-@pytest.mark.parametrize(("seed", "name", "side"), [(18, "k", 0), (89, "b", 1), (131, "p", 1)])
+@pytest.mark.parametrize(
+    ("seed", "name", "side"), [(18, "k", 0), (1194, "m", 1), (1034, "c", 0), (131, "p", 1)]
+)
 def test_an_end_is_open_where_the_profile_outlasts_float64_or_repeats(seed, name, side):
     assert np.isinf(random_fit(seed).confint(parameters=[name])[name][side])
 

@@ -34,7 +34,7 @@ BENT = 0.1  # from the parabola, beyond which a trial also starts from the fit
 JUMP = 0.02  # a trial that rises further than its slopes explain has found a higher one
 LEVEL = 0.01  # of what is left to rise: the most that a level profile gains as the distance grows by e
 
-LEVEL_TRIALS = 3  # in a row, each at least half as far again, after which an end is open
+LEVEL_TRIALS = 3  # in a row, after which an end is open. One less than half as far again counts in part
 MOST_DECADES = 100  # by which a parameter may change along a level profile, before its end is open
 RETURNS = 3  # after which a profile is taken to repeat, as a phase's does, and its end is open
 SCATTERED, SCATTER = 8, (1, 4)  # starts that look for a lower valley; their spread, in half-widths
@@ -170,8 +170,9 @@ class Profile:
         # Far out in a valley the slope is mostly error, so the values have the last word.
         slope = np.where(root < 1, np.fmin(slope, 3 * (root - walk.root) / step), slope)
         gain = np.abs((root**2 - walk.root**2) * distance / step)
-        is_level = (gain < LEVEL * (1 - root**2)) & (gain < walk.gain + 10 * SETTLED)
-        level_trials = (walk.level_trials + 1) * (is_level & (step > distance / 3))
+        is_level = gain < LEVEL * (1 - root**2)
+        level_trials = walk.level_trials + np.clip(3 * step / distance, 0, 1)
+        level_trials *= is_level & (gain < walk.gain + 10 * SETTLED)
         if is_level.any():  # where an amplitude makes up for a rate, float64 soon runs out
             decades = finite(np.abs(np.log10(np.abs(theta / self._theta[:, None])))).max(axis=0)
             level_trials[is_level & (decades > MOST_DECADES)] = LEVEL_TRIALS
