@@ -46,7 +46,7 @@ LEFT_OVER = "part of the neighbourhood may hold a stationary point"
 
 
 class Empty(Exception):
-    """A part of the neighbourhood holds no stationary point."""
+    """A part holds none of the neighbourhood's stationary points."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Contractor:
             u, before = contract(u, bends).box, u
             is_shrinking = _is_smaller(u, before)
         box = _common(straight.box, u + bends @ u @ u)
-        _common(self.whole, part.centre + part.basis @ box)
+        _common(self.whole, part.centre + part.basis @ box)  # which is Empty if it has left X
         if _is_smaller(box, part.box):
             return [replace(part, box=box)]
         # With no floor in sight the models are too rough, as when the box moves a logit by 1.
@@ -149,7 +149,7 @@ class Contractor:
 
 
 def gauss_seidel(box: Array, constant: Array, linear: Array, quadratic: Array, rest: Array) -> Array:
-    """The z in the box and the cube with |constant_i + linear_i·z| ≤ |z|·quadratic_i·|z| + rest_i, all i."""
+    """Encloses the z in the box at which each |constant_i + linear_i·z| ≤ |z|·quadratic_i·|z| + rest_i."""
     z = box.copy()
     for i in [*range(len(z))] * SWEEPS:
         sizes = up(np.array([float(side.abs_upper()) for side in z]))
