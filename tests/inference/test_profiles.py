@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import symcurv as sc
 
@@ -175,3 +175,16 @@ def test_a_jump_to_a_higher_valley_is_not_taken_for_the_end():
     y = [0.57, 1.58, 1.27, 1.44, 0.87, 2.42, 4.38, 4.57, 5.14, 5.15]
     fit = sc.fit(sc.Problem(sc.Model(HILL), DOSES, y, 0.5, loss="cauchy"), [1, 3e-7, 1, 6])
     assert fit.confint(parameters=["e"])["e"][0] == pytest.approx(1.668e-7, rel=0.01)
+
+
+@pytest.mark.parametrize("bounds", [None, {"s": (0, None)}])
+def test_refits_follow_and_leave_a_width_of_zero(bounds):
+    x = np.linspace(-5, 5, 21)
+    y = 6 / (1 + x * x / 2) + np.random.default_rng(5).normal(0, 0.15, 21)
+    fit = sc.fit(sc.Problem(sc.Model("a*voigt(x, s, g) + c"), x, y, bounds=bounds))
+    assert fit.values["s"] < 1e-6
+    for end in fit.confint(parameters=["a"])["a"]:
+        found = optimize.least_squares(
+            lambda p, a=end: a * special.voigt_profile(x, abs(p[0]), p[1]) + p[2] - y, [0.3, 1.4, 0]
+        )
+        assert found.cost / fit.loss - 1 == pytest.approx(stats.f.ppf(0.95, 1, 18) / 18, rel=1e-3)

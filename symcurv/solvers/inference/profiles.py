@@ -92,20 +92,27 @@ class Profile:
     """A position is the held parameter's value, negated for a lower end, so that every walk goes upwards."""
 
     def __init__(self, problem: Problem, theta: Floats, errors: Uncertainty, width: float) -> None:
-        self._theta, self._errors, self._width, self._refit = theta, errors, width, Refits(problem)
+        self._theta, self._errors, self._width, self._refit = theta, errors, width, Refits(problem, theta)
         ensemble, is_convex = self._refit.ensemble, problem.loss_function.name == "soft_l1"
         self._may_disown_rows = errors.scaling == "sandwich" and not is_convex
         self._is_squares = problem.is_sum_of_squares
         self._least, self.rises = ensemble.loss(theta, ANY_MEMBER), width**2 * errors.dispersion / 2
         self.noise, self.origins = ensemble.least_fall(self._least), np.c_[-theta, theta].ravel()
         self.limits = np.full(2 * len(theta), np.inf)
-        if (box := problem.bounds) is not None:
+        if (box := ensemble.landscape.bounds) is not None:
             self.limits = np.c_[-box.lower, box.upper].ravel()
 
     @cached_property
     def _small(self) -> Floats:
         """For each end, a size that counts as near 0."""
         return self._refit.scaling.typical().repeat(2) / 10
+
+    @cached_property
+    def _nudges(self) -> Floats:
+        """Where E is even in a parameter, as in a width, a refit that starts at 0 cannot leave it."""
+        small, inward = self._small[::2] / 10, np.where(self.limits[1::2] > 0, 1, -1)
+        is_at_zero = (np.abs(self._theta) < CLOSE * small) & np.isinf(self._errors.stderr)
+        return np.asarray(small * inward * is_at_zero)[:, None]
 
     def ends(self, members: Each) -> Floats:
         """Their positions; NaN for one that is not found within the limit of trials."""
@@ -208,6 +215,8 @@ class Profile:
 
     def _trial(self, guess: Floats, members: Each, position: Each) -> Trial:
         places, sign, rise = (members // 2, np.arange(len(members))), _sign(members), self.rises[members // 2]
+        if not np.isfinite(self._errors.stderr).all():
+            guess = np.where(np.abs(guess) < np.abs(self._nudges), self._nudges, guess)
         guess[places] = sign * position
         theta, loss, gradient = self._refit(guess, members, SETTLED * rise)
         return Trial(theta, np.sqrt(np.maximum(loss - self._least, 0) / rise), sign * gradient[places] / rise)

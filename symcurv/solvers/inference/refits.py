@@ -1,7 +1,10 @@
 """A batch of refits, each with one parameter held. Member m holds parameter m // 2."""
 
+from typing import Any
+
 import numpy as np
 
+from symcurv.arithmetic import FLOAT64
 from symcurv.expressions import Formula, read_formula
 from symcurv.models import Evaluator, Problem
 from symcurv.models.losses import Loss
@@ -10,9 +13,8 @@ from symcurv.solvers.steps import qr
 from symcurv.solvers.steps.batches import Each, branch
 from symcurv.solvers.steps.ensemble import Ensemble
 from symcurv.solvers.steps.linear_algebra import diagonal, finite
-from symcurv.solvers.steps.noise import EPSILON, UNDERFLOW
 from symcurv.solvers.steps.one_pass import OnePass
-from symcurv.solvers.steps.quadratic import Quadratic, of_least_squares
+from symcurv.solvers.steps.quadratic import Quadratic, of_factor
 from symcurv.solvers.steps.scaling import Scaling
 from symcurv.solvers.steps.state import Iterate
 from symcurv.solvers.steps.trust_region import TrustRegion
@@ -21,12 +23,16 @@ from symcurv.solvers.stops import Floats
 SHORT = 1e-4  # in scales: a last step that is taken unseen
 WALL = 10_000  # times f², the cost of a negative mean count. It lets f fall to about -1/WALL
 RIDGE = 1e-13  # on a unit diagonal, for columns that depend on each other
+NEAR = 4  # times the fit's E. An edge where E is higher is out of reach, and a step clipped to it is lost
 MOST_STEPS = 100
 
 
 class Refits:
-    def __init__(self, problem: Problem) -> None:
-        self.ensemble, self._box = Ensemble(_with_soft_edge(problem)), problem.bounds
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        if options := _soft_edge(problem) | _edges_at_zero(problem, theta):
+            data = problem.x, problem.y, problem.sigma, problem.weight_decay
+            problem = Problem(problem.model, *data, **problem.options_for(problem.model) | options)
+        self.ensemble, self._box = Ensemble(problem), problem.bounds
         self.scaling = Scaling(self.ensemble)
         self._region = TrustRegion(Holding(self.ensemble, linear_parameters(problem.model)), self.scaling)
 
@@ -48,14 +54,28 @@ class Refits:
         return theta
 
 
-def _with_soft_edge(problem: Problem) -> Problem:
-    """A count of 0 pulls f down to 0, where the loss ends. Descents stall at that edge, but follow a wall."""
+def _edges_at_zero(problem: Problem, theta: Floats) -> dict[str, Any]:
+    """Descents stall at an edge of the domain, but follow a bound. So a width that may be 0 gets one there."""
+    model = problem.model
+    if not len(nonlinear := np.delete(np.arange(len(theta)), linear_parameters(model))):
+        return {}
+    if problem.loss_function.name == "poisson":
+        problem = problem.as_squares()
+    loss, unit = problem.evaluator(FLOAT64).loss, np.eye(len(theta))[nonlinear]
+    at_zero, beyond = loss(theta * np.array([1 - unit, 1 - 1.001 * unit]))
+    bounds = {} if problem.bounds is None else dict(problem.bounds.exact)
+    for j in (edges := nonlinear[(at_zero < NEAR * loss(theta)) & np.isnan(beyond)]):
+        low, high = bounds.get(name := model.parameters[j], (None, None))
+        bounds[name] = (max(low or 0, 0), high) if theta[j] > 0 else (low, min(high or 0, 0))
+    return {"bounds": bounds} if len(edges) else {}
+
+
+def _soft_edge(problem: Problem) -> dict[str, Any]:
+    """A count of 0 pulls f down to 0, where the loss ends. No bound describes that edge, so it gets a wall."""
     if problem.loss_function.name != "poisson" or problem.y.floats.all():
-        return problem
+        return {}
     tree = problem.loss_function.formula.tree + read_formula(f"{WALL}*min(f, 0)^2").tree
-    options = problem.options_for(problem.model)
-    options["loss"] = Loss(Formula(tree, (), ("f", "y")))
-    return Problem(problem.model, problem.x, problem.y, None, problem.weight_decay, **options)
+    return {"loss": Loss(Formula(tree, (), ("f", "y")))}
 
 
 def _loss_and_gradient(ev: Evaluator, theta: Floats) -> tuple[Floats, Floats]:
@@ -99,7 +119,4 @@ class Holding(OnePass):
 
     def _gauss_newton(self, _: Quadratic, theta: Floats, member: Each, scale: Floats) -> Quadratic:
         """Far out in a valley, J still has the digits that the Hessian has lost."""
-        triangle = finite(self.ensemble.apply(qr.triangle, theta, member))
-        jacobian = finite(triangle[:-1, :-1] * scale).clip(-1e150, 1e150)
-        blur = (EPSILON * np.abs(jacobian).sum(axis=(0, 1))) ** 2 + UNDERFLOW
-        return of_least_squares(jacobian, triangle[:-1, -1], blur).holding(scale == 0)
+        return of_factor(self.ensemble.apply(qr.triangle, theta, member), scale).holding(scale == 0)
