@@ -84,6 +84,15 @@ def _factor(ev: Evaluator, theta: Floats) -> Floats:
     return triangle(weighted(ev, theta), theta)[:-1, :-1]
 
 
+def _inverses(factors: Floats) -> Floats:
+    return solve_upper(factors, np.broadcast_to(np.eye(len(factors))[..., None], factors.shape))
+
+
+def _mark_undetermined(covariance: Floats, which: NDArray[np.bool_]) -> None:
+    covariance[which], covariance[:, which] = np.nan, np.nan
+    covariance[which, which] = np.inf
+
+
 def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> Uncertainty | None:
     """The same through the arrow of a problem with many levels, if the data plainly determine all."""
     model, scaling, size = problem.model, _scaling(problem), len(theta)
@@ -102,8 +111,7 @@ def _by_levels(problem: Problem, theta: Floats, is_held: NDArray[np.bool_]) -> U
         return None
     noise = _residual_norm(problem, theta) / freedom**0.5 if scaling == "residual" else 1.0
     covariance = noise * noise * (root.T @ root).toarray()
-    covariance[is_held], covariance[:, is_held] = np.nan, np.nan
-    covariance[is_held, is_held] = np.inf
+    _mark_undetermined(covariance, is_held)
     parts = (
         noise * root.toarray(),
         np.empty((0, size)),
@@ -163,8 +171,7 @@ def uncertainty(
         stderr, covariance = norm(spread.T), spread.T @ spread
     loose = ties.diagonal() | ~np.isfinite(stderr)
     stderr[loose] = np.inf
-    covariance[loose], covariance[:, loose] = np.nan, np.nan
-    covariance[loose, loose] = np.inf
+    _mark_undetermined(covariance, loose)
     trade_offs = {
         names[i]: tuple(names[j] for j in np.flatnonzero(ties[i] & loose) if j != i)
         for i in np.flatnonzero(ties.diagonal() if noise == np.inf else loose)
@@ -184,7 +191,7 @@ def standard_errors(ensemble: Ensemble, descents: "Descents") -> Floats:
     stderr, is_plain = np.full(theta.shape, np.nan), members < 0
     if isinstance(landscape, Problem) and len(theta) <= WIDE:
         factor = ensemble.apply(_factor, np.nan_to_num(theta), members)
-        inverse = solve_upper(factor, np.broadcast_to(np.eye(len(theta))[..., None], factor.shape))
+        inverse = _inverses(factor)
         spreads, lengths, data = length(transposed(inverse)), length(factor), ensemble.data_size(members)
         stderr, freedom = spreads.copy(), ensemble.row_counts(members) - len(theta)
         if _scaling(landscape) == "residual":
@@ -207,8 +214,7 @@ def standard_errors(ensemble: Ensemble, descents: "Descents") -> Floats:
 
 
 def _sandwich_errors(ev: SummedLoss, theta: Floats) -> Floats:
-    factor = _factor(ev, theta)
-    inverse = solve_upper(factor, np.broadcast_to(np.eye(len(factor))[..., None], factor.shape))
+    inverse = _inverses(_factor(ev, theta))
     return norm(sandwich(ev, theta, finite(inverse.T))[0].mT).T
 
 
