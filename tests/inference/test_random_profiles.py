@@ -78,10 +78,9 @@ def refitted(fit, i, value):
     name, theta, rng = fit.parameters[i], fit.theta.copy(), np.random.default_rng(i)
     is_far = theta[i] * value > 0 and not 0.2 < value / theta[i] < 5
     with suppress(sc.InputError):  # E is undefined at a start
-        for theta[i] in (np.geomspace if is_far else np.linspace)(theta[i], value, 5)[1:]:
-            theta = sc.fit(
-                holding(fit.problem, name, theta[i]), theta, restarts=0, max_sweeps=100
-            ).theta.copy()
+        for held in (np.geomspace if is_far else np.linspace)(theta[i], value, 5)[1:]:
+            theta[i] = held
+            theta = sc.fit(holding(fit.problem, name, held), theta, restarts=0, max_sweeps=100).theta.copy()
     problem, spread = holding(fit.problem, name, value), np.fmin(2 * fit.stderr, abs(fit.theta) / 2)
     starts = problem.bounds.clip(
         np.vstack([theta, fit.theta, rng.normal(fit.theta, spread, (6, len(theta)))])

@@ -200,7 +200,7 @@ class Profile:
     def _second_looks(self, walk: Walk, position: Each, found: Trial, counts: Each) -> tuple[Trial, Each]:
         """The lowest of the trial and of so many more descents; and where it is one of those.
 
-        The first starts from the fit. The others are scattered by its errors, around it and the trial in turn.
+        The first starts from the fit. The rest are scattered by its errors, around it and the trial in turn.
         """
         owners, turns = np.nonzero(np.arange(SCATTERED + 1) < counts[:, None])
         draws = np.random.default_rng(0).normal(size=(len(self._errors.spread), SCATTERED + 1))

@@ -55,7 +55,7 @@ class Refits:
 
 
 def _edges_at_zero(problem: Problem, theta: Floats) -> dict[str, Any]:
-    """Descents stall at an edge of the domain, but follow a bound. So a width that may be 0 gets one there."""
+    """Descents stall at an edge of the domain, but follow a bound. So a width gets one at 0."""
     model = problem.model
     if not len(nonlinear := np.delete(np.arange(len(theta)), linear_parameters(model))):
         return {}
@@ -71,7 +71,7 @@ def _edges_at_zero(problem: Problem, theta: Floats) -> dict[str, Any]:
 
 
 def _soft_edge(problem: Problem) -> dict[str, Any]:
-    """A count of 0 pulls f down to 0, where the loss ends. No bound describes that edge, so it gets a wall."""
+    """A count of 0 pulls f down to 0, where the loss ends. No bound fits that edge, so it gets a wall."""
     if problem.loss_function.name != "poisson" or problem.y.floats.all():
         return {}
     tree = problem.loss_function.formula.tree + read_formula(f"{WALL}*min(f, 0)^2").tree
