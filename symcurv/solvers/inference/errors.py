@@ -85,7 +85,7 @@ def _factor(ev: Evaluator, theta: Floats) -> Floats:
 
 
 def _inverses(factors: Floats) -> Floats:
-    return solve_upper(factors, np.broadcast_to(np.eye(len(factors))[..., None], factors.shape))
+    return np.asarray(solve_upper(factors, np.broadcast_to(np.eye(len(factors))[..., None], factors.shape)))
 
 
 def _mark_undetermined(covariance: Floats, which: NDArray[np.bool_]) -> None:
