@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import symcurv as sc
-from symcurv.models.backpropagation import NetworkRows
+from symcurv.models.network_rows import NetworkRows
 from symcurv.solvers.diagnosis import classify
 from symcurv.solvers.methods import auto, gauss_newton, registry
 from symcurv.solvers.networks import replace_node, training
