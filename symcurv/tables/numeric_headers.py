@@ -1,14 +1,15 @@
 """A first line such as `8 2` or `0,1` may describe a table that has no other header.
 
-Data often show one sign of that, as a first row `0 0` does among decimals. So it takes two.
+Data often show one sign of that, as a first row `0 0` does among decimals. So it takes two to refuse it.
+To count the rows is the rarest sign: alone, or below a header, it gets a note.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import compress
+from itertools import compress, islice, pairwise
 
 from symcurv.errors import InputError
-from symcurv.tables.cells import is_ordered, rough_values
+from symcurv.tables.cells import is_number, is_ordered, rough_values
 from symcurv.tables.dates import is_value
 from symcurv.tables.layout import Table, cells_of
 
@@ -49,3 +50,18 @@ def refuse_numbers_as_header(
             f"row {table.header_row + 1} may be a header of numbers, which counts the rows or numbers the "
             "columns. Delete it; or, if it is a measurement, put a header above it or move it down"
         )
+
+
+def count_notes(table: Table, first: int, below: int) -> list[str]:
+    """A note if the first row of data gives the number of rows below it, and no even steps explain that."""
+    rows = [cells for _, cells in islice(table.records(first), 3)]
+    if below < 2 or not all(map(is_number, filter(str.strip, rows[0]))):
+        return []
+    for column in zip(*rows, strict=False):
+        steps = {after - before for before, after in pairwise(rough_values(column))}
+        if column[0].strip() == str(below) and len(steps) > 1:
+            return [
+                f"Row {first} is read as data, but its {below} is also the number of rows below it. "
+                "If it only counts them, delete it."
+            ]
+    return []

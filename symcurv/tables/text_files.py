@@ -18,6 +18,7 @@ from symcurv.tables.headerless import without_header
 from symcurv.tables.headers import find_table
 from symcurv.tables.layout import SEPARATORS, Table
 from symcurv.tables.lines import Lines, decoded
+from symcurv.tables.numeric_headers import count_notes
 from symcurv.tables.sources import Cells, are_text, unlabelled
 from symcurv.tables.workbook import is_workbook, read_sheet
 
@@ -72,6 +73,7 @@ class TextFile:
         in_full = cache(partial(self.read, numeric, labelled, decimal, in_bulk=False))
         if runs and not (len(plain) == len(measured) and has_decimal_points(plain, decimal, separator)):
             return in_full()
+        notes += count_notes(self._table, int(rows[0]), len(rows) + sum(map(len, runs.values())) - 1)
         values, date_notes = read_dates(measured)
         literals = iter(read_numbers(plain, decimal, separator))
         table = np.array([values.get(column.name) or next(literals) for column in measured], object)

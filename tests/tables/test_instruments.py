@@ -145,6 +145,37 @@ def test_a_first_row_with_one_odd_sign_is_data(read, top):
     assert read(top + DECAY).problem.rows == 9
 
 
+COUNTS = "".join(f"{400 + k} {k * k + 20}\n" for k in range(8))
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ("8 1\n" + COUNTS, 1),
+        ("x y\n8 2\n" + DECAY, 2),
+        ("x y\n2 8\n" + COUNTS + "END\n", 2),
+        ("x;y\ns;V\n\n8;0,5\n" + COUNTS.replace(" ", ";"), 4),
+        ("x,y\n7000,1\n" + "1.5,2\n2.5,3\n" * 3500, 2),
+    ],
+    ids=["no header", "header", "footer", "units", "long"],
+)
+def test_a_first_row_that_counts_the_others_gets_a_note(read, content, row):
+    assert any(note.startswith(f"Row {row} is read as data") for note in read(content).notes)
+
+
+@pytest.mark.parametrize(
+    "content", ["x y\n7 1\n" + COUNTS, "x,y\n3,1\n2,5\n1,7\n0,8\n", "x,y,g\n2,1,a\n5,2,a\n6,4,b\n"], ids=repr
+)
+def test_a_first_row_that_is_plainly_data_gets_no_note(read, content):
+    assert not read(content).notes
+
+
+def test_a_title_that_reads_as_a_header_is_overruled_by_naming_the_columns(read):
+    content = "Plot y x\n1 2.5 9\n2 -4 9\n3 6.25 9\n"
+    assert read(content).unused == ("Plot",)
+    assert exact(read(content, columns="x,y").problem) == exact(read(CLEAN).problem)
+
+
 @pytest.mark.parametrize(
     "title", ["y vs x", "# Y Versus X", "y = x", "y / x", "x and y", "y against x\nt u v"]
 )
