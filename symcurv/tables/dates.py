@@ -13,6 +13,7 @@ _TIME = r"[0-9]{1,3}:[0-9]{2}(:[0-9]{2}([.,][0-9]{1,9})?)?"
 _DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}([T ]{_TIME} ?(Z|[-+][0-9]{{2}}(:?[0-9]{{2}})?)?)?")
 _CLOCK = re.compile(_TIME)
 _FRACTION = re.compile(r"[.,]([0-9]+)")
+_IDLE_ZEROS = re.compile(r"([T ]00:00:00)?([.,]0+)?$")  # NumPy writes even a date with them
 _SECOND = 10**9  # in nanoseconds, which a datetime would drop
 _DAY = 86_400 * _SECOND
 _EPOCH = datetime(2000, 1, 1)
@@ -99,7 +100,7 @@ def _earliest(moments: list[tuple[Column, list[_Moment | None]]]) -> tuple[int, 
         if at.has_zone != known[0][0].has_zone:
             raise column.error(k, "cannot be compared with the others: give every time a zone, or none")
     origin, column, k = min(known, key=lambda entry: entry[0])
-    return origin.nanoseconds, column.cells[k].strip()
+    return origin.nanoseconds, _IDLE_ZEROS.sub("", column.cells[k].strip())
 
 
 def _ratio(span: int, unit: int) -> Fraction | int:

@@ -78,3 +78,9 @@ def test_a_frame_s_dates_are_read_as_a_file_s(days):
 def test_a_fit_to_dates_is_certified(read):
     problem = read(table("2024-03-01T00:00", "2024-03-01T08:00", "2024-03-03T01:00"), "y ~ a*x + b").problem
     assert sc.check(sc.certify(problem, sc.fit(problem).theta).to_json())
+
+
+@pytest.mark.parametrize("first", ["2024-03-01", "2024-03-01T12:30:00", "2024-03-01T00:00:00.500"])
+def test_the_note_gives_an_array_s_origin_without_idle_zeros(first):
+    table = {"x": np.array([first, "2024-03-05"], "datetime64[ms]"), "y": [1, 2]}
+    assert sc.Problem.from_formula("y ~ a*x", table).notes == (f"Column 'x' is read as days since {first}.",)
