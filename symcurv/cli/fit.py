@@ -36,7 +36,7 @@ _FLOAT_DIGITS = 6
 @option("--bounds", multiple=True, metavar="K=0:,h=0.5:4", help="Limits on parameters, as low:high.")
 @option("--fix", multiple=True, metavar="c=0", help="Hold parameters at these values.")
 @option("--by", metavar="COLUMN", help="Fit each level of this column apart.")
-@option("--sigma", metavar="COLUMN", help="Each row's noise; relative, unless --absolute-sigma.")
+@option("--sigma", metavar="COLUMN|NUMBER", help="The noise; relative, unless --absolute-sigma.")
 @option("--absolute-sigma", is_flag=True, help="Trust sigma: do not scale the errors to the residuals.")
 @option(
     "--loss",

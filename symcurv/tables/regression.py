@@ -19,7 +19,7 @@ from symcurv.models import Model, Problem
 from symcurv.models.groups import GroupedModel, rows_by_level
 from symcurv.models.names import labels_of
 from symcurv.tables import levels, names, summaries
-from symcurv.tables.cells import MARKS
+from symcurv.tables.cells import MARKS, is_number
 from symcurv.tables.formula_text import column_names, parsed, sides
 from symcurv.tables.layout import quoted_list
 from symcurv.tables.sources import Cells, Frame, Source
@@ -103,6 +103,8 @@ def read_regression(
     with nullcontext() if file is None else about(file.name):
         others = [*right.names, *weights, *grouping]
         source: Source = Frame(data) if file is None else TextFile(file.content, reading, left.names, others)
+        if is_constant := bool(weights) and is_number(sigma) and sigma not in source.names:
+            weights = []
         for name in indexed.keys() & set(source.names):
             raise InputError(f"{quoted(name)} is a column, so it cannot have a value for each level")
         places = names.match(source, [*left.names, *weights, *grouping], right.names, [*declared, *indexed])
@@ -134,7 +136,9 @@ def read_regression(
     problem.skipped_rows = tuple(cells.rows[~kept].tolist())
     alike = (note for name, column in labels.items() for note in levels.remarks(name, column.tolist()))
     problem.response = texts[0]
-    problem.notes = (*cells.notes, *names.remarks(source, places, template, indexed), *alike, *problem.notes)
+    slips = names.remarks(source, places, template, indexed)
+    constant = [f"No column is named {quoted(sigma)}, so that is every row's sigma."] if is_constant else []
+    problem.notes = (*cells.notes, *slips, *constant, *alike, *problem.notes)
     return Regression(
         problem=problem,
         left=texts[0],

@@ -143,3 +143,21 @@ def test_global_needs_both_ends_of_each_parameter(fit):
 
 def test_a_comma_inside_a_call_separates_nothing():
     assert read_quantities(["p=log(max(k, 1), 10),2*k"], ("k",)) == {"p": "log(max(k, 1), 10)", "2*k": "2*k"}
+
+
+@pytest.mark.parametrize("options", [["--loss", "cauchy"], ["--absolute-sigma"], ["--by", "g"]], ids=str)
+def test_a_number_for_sigma_is_a_column_of_it(report, options):
+    content = "g,x,y,s\n" + "".join(f"a,{x},{y},0.25\n" for x, y in enumerate([0, 1.1, 1.9, 3.2, 9]))
+    number, column = (report("y ~ a*x", "--sigma", s, *options, content=content) for s in ("0.25", "s"))
+    assert number["sigma"] is None and "every row's sigma" in number["notes"][0]
+    assert all(number.get(key) == column.get(key) for key in ("parameters", "loss", "groups"))
+
+
+def test_a_column_that_is_named_by_a_number_is_still_sigma(report):
+    assert report("y ~ a*x", "--sigma", "2", content="x,y,2\n1,1,1\n2,2.5,3\n")["sigma"] == "2"
+
+
+@pytest.mark.parametrize("sigma", ["0", "-1", "0,5", "1e999"])
+def test_a_number_that_cannot_be_sigma_is_refused(fit, sigma):
+    status, _, errors = fit("y ~ a*x", "--sigma", sigma)
+    assert status == 2 and "sigma" in errors
