@@ -6,7 +6,7 @@ To count the rows is the rarest sign: alone, or below a header, it gets a note.
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import compress, islice, pairwise
+from itertools import compress, pairwise
 
 from symcurv.errors import InputError
 from symcurv.tables.cells import is_number, is_ordered, rough_values
@@ -52,16 +52,16 @@ def refuse_numbers_as_header(
         )
 
 
-def count_notes(table: Table, first: int, below: int) -> list[str]:
+def count_notes(table: Table, first_rows: Sequence[int], below: int) -> list[str]:
     """A note if the first row of data gives the number of rows below it, and no even steps explain that."""
-    rows = [cells for _, cells in islice(table.records(first), 3)]
+    rows = [next(table.records(row))[1] for row in first_rows[:3]]
     if below < 2 or not all(map(is_number, filter(str.strip, rows[0]))):
         return []
     for column in zip(*rows, strict=False):
         steps = {after - before for before, after in pairwise(rough_values(column))}
         if column[0].strip() == str(below) and len(steps) > 1:
             return [
-                f"Row {first} is read as data, but its {below} is also the number of rows below it. "
+                f"Row {first_rows[0]} is read as data, but its {below} is also the number of rows below it. "
                 "If it only counts them, delete it."
             ]
     return []

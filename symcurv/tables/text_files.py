@@ -73,7 +73,7 @@ class TextFile:
         in_full = cache(partial(self.read, numeric, labelled, decimal, in_bulk=False))
         if runs and not (len(plain) == len(measured) and has_decimal_points(plain, decimal, separator)):
             return in_full()
-        notes += count_notes(self._table, int(rows[0]), len(rows) + sum(map(len, runs.values())) - 1)
+        notes += count_notes(self._table, columns[0].rows, len(rows) + sum(map(len, runs.values())) - 1)
         values, date_notes = read_dates(measured)
         literals = iter(read_numbers(plain, decimal, separator))
         table = np.array([values.get(column.name) or next(literals) for column in measured], object)

@@ -153,7 +153,7 @@ COUNTS = "".join(f"{400 + k} {k * k + 20}\n" for k in range(8))
     [
         ("8 1\n" + COUNTS, 1),
         ("x y\n8 2\n" + DECAY, 2),
-        ("x y\n2 8\n" + COUNTS + "END\n", 2),
+        ("x y\n2 8\n# start\n" + COUNTS + "END\n", 2),
         ("x;y\ns;V\n\n8;0,5\n" + COUNTS.replace(" ", ";"), 4),
         ("x,y\n7000,1\n" + "1.5,2\n2.5,3\n" * 3500, 2),
     ],
