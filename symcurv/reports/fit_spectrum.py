@@ -9,6 +9,7 @@ from flint import arb, arb_mat
 
 from symcurv.arithmetic import FLOAT64, Balls
 from symcurv.reports import plots
+from symcurv.solvers.stops import Reason
 from symcurv.spectra import enclose
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _ENCLOSED_ROWS = 50_000  # above this, a pass in ball arithmetic is too long to wait for a picture
 _BITS = 320
+_LEGEND_ROW = 0.14  # of the height that the eigenvalues take
 
 
 def draw_spectrum(axes: Axes, problem: Problem, fit: Fit, proof: Certificate | None) -> None:
@@ -40,13 +42,17 @@ def draw_spectrum(axes: Axes, problem: Problem, fit: Fit, proof: Certificate | N
         if (places := np.flatnonzero(signs == sign)).size:
             axes.plot(places + 1, heights[places], marker, color=colour, label=name)
     source = "not finite" if not values else "enclosed" if enclosed else "float64 estimates"
-    axes.set(title=f"Hessian eigenvalues ({source})", xlabel="in ascending order", ylabel="magnitude")
+    subject = "One side's" if fit.ending.reason in (Reason.KINK, Reason.JAMMED) else "Hessian"
+    axes.set(title=f"{subject} eigenvalues ({source})", xlabel="in ascending order", ylabel="magnitude")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter("$10^{{{x:.0f}}}$")
     if values:
-        axes.set(xlim=(0.5, len(values) + 0.5), ylim=(heights.min() - 1.05, heights.max() + 1.05))
-        axes.legend()
+        low, high = heights.min() - 1.05, heights.max() + 1.05
+        # A legend's own search for a free place lets it cover all of a marker but its centre.
+        high += (high - low) * _LEGEND_ROW * len(set(signs))
+        axes.set(xlim=(0.5, len(values) + 0.5), ylim=(low, high))
+        axes.legend(loc="upper left")
 
 
 def _enclosed_hessian(problem: Problem, fit: Fit, proof: Certificate | None, balls: Balls) -> arb_mat:

@@ -104,6 +104,7 @@ def test_the_terminal_lists_roles_and_skips_and_keeps_text_as_text(fit):
         ("u,v,y\n1,1,3\n2,1,4\n1,3,7.5\n4,2,8\n", "y ~ a*u + b*v", "fitted y"),
         ("y\n1\n2\n", "y ~ c", "positive"),
         ("x,y\n1,1\n2,1\n3,-1\n", "y ~ a^2*x", "Hessian eigenvalues"),
+        ("x,y\n0,0\n1,1\n2,3\n3,2\n4,2\n", "y ~ b*min(x, c)", "One side's eigenvalues"),
     ],
 )
 def test_the_plot(fit, content, formula, label):
