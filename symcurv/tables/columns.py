@@ -14,7 +14,6 @@ from symcurv.wording import rows_in_words
 
 _FIRST_LINES = 4  # the header, perhaps units, and a row of data
 _BLOCK_LINES, _BULK_LINES = 1024, 4096
-_REMARKS = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
 _STARTS_WITH_TEXT = re.compile(r"\n[^-+.0-9\n]")
 
 
@@ -189,8 +188,8 @@ def _fewest_cells(table: Table, places: Sequence[int]) -> int:
     """A row may stop before a last column of remarks. Had it lost a number, text would take its place."""
     width = len(table.names)
     has_whole_row = any(len(cells) == width and any(map(is_number, cells)) for cells in table.sample)
-    if table.separator == " " and not (has_whole_row or _REMARKS.fullmatch(table.names[-1])):
-        return width  # a name may hold a space, which would move all those after it
+    if not (has_whole_row or table.may_end_early):
+        return width
     numeric = (k for cells in table.sample for k, cell in enumerate(cells) if is_number(cell))
     return min(width, 1 + max(*places, *numeric, 0))
 

@@ -21,7 +21,7 @@ from symcurv.wording import counted
 
 Pattern = tuple[bool, ...]  # which cells of a row are numbers
 
-_Y_FIRST = re.compile(r"^\W*y\b.*\sx\b")
+_Y_FIRST = re.compile(r"(^\W*|\s\"?)y\b.*\s\"?x\b")
 
 
 class _Reading(NamedTuple):
@@ -71,7 +71,9 @@ def _refuse_unless_x_and_y(rows: list[list[str]], first: int, pattern: Pattern, 
     for row in set(above) - set(titles):
         if len(rows[row]) == len(pattern) > 1 and not any(map(is_value, rows[row])):
             raise no_column(f"row {row + 1}", rows[row], response)
-        if sum(pattern) == 2 and _Y_FIRST.search(folded(" ".join(rows[row]))):
+    # Units or a comment may lie between a header and its rows, so every line above counts.
+    for row, line in enumerate(map(" ".join, rows[:first])):
+        if sum(pattern) == 2 and _Y_FIRST.search(folded(line)) and not is_title(line):
             raise InputError(
                 f"row {row + 1} names y before x, but not as a header of two cells would. Name the columns "
                 "in order, with --columns y,x or --columns x,y"

@@ -18,6 +18,7 @@ from symcurv.tables.layout import HEADER_LINES, SAMPLE_ROWS, Record, Table, fold
 from symcurv.tables.lines import Lines
 
 _MARK = re.compile(r"[#%!;/*@]+|.*:")  # "# x y", or "Data: y x"
+_COMMENTED = re.compile(r'^#\s*("?)(.*)\1$')  # the mark hides a name's quotes from the CSV reader
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
 _LINK = re.compile(r"(vs|v\.s)\.?|v\.|versus|against|over|of|and|for|with|as|by|on|in|to|the|[^\w#%]+")
 _TITLE_WORDS = 8  # a longer line is more likely a header with a column such as `vs`
@@ -69,7 +70,7 @@ def _readings(
             continue
         (first, *names), *sample = (cells for _, cells in records)
         names = [name.strip() for name in names]
-        header = (first.strip().removeprefix("#").strip() or first, *names)
+        header = (_COMMENTED.sub(r"\2", first.strip()) or first, *names)
         table, readings = Table(lines, separator, row, header, sample), [header]
         if with_row_names := _with_row_names(table, [lines.text(k) for k, _ in records[1:]], wanted):
             yield with_row_names
@@ -111,7 +112,8 @@ def _heads_numbers(table: Table, needed: set[str]) -> bool:
     """Whether a row with a number in the needed column comes before any line that names it again."""
     places = [k for k, name in enumerate(table.names) if folded(name) in needed]
     for cells in table.sample:
-        if table.fits(cells) and any(is_value(cells[k]) for k in places if k < len(cells)):
+        is_row = table.fits(cells) or (len(cells) < len(table.names) and table.may_end_early)
+        if is_row and any(is_value(cells[k]) for k in places if k < len(cells)):
             return True
         if any(folded(cell.strip()) in needed for cell in cells):
             break

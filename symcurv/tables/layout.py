@@ -1,6 +1,7 @@
 """A table's place in a text file, and its lines split into cells."""
 
 import csv
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from symcurv.wording import listed
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 HEADER_LINES = 500  # how far down the header may be
 SAMPLE_ROWS = 20
+_REMARKS = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
 
 Record = tuple[int, list[str]]  # the line on which a row starts, counted from 1, and its cells
 
@@ -30,6 +32,11 @@ class Table:
     @property
     def header(self) -> str:
         return f"row {self.header_row}" if self.has_header else "the table"
+
+    @property
+    def may_end_early(self) -> bool:
+        """Whether all rows may be short. Between spaces a name may be two words, which moves the rest."""
+        return self.separator != " " or bool(_REMARKS.fullmatch(self.names[-1]))
 
     def records(self, first_row: int) -> Iterator[Record]:
         return records_of(self.lines, self.separator, first_row)

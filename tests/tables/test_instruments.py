@@ -112,6 +112,10 @@ def test_columns_are_named_by_their_places(read, content, columns):
         "% x y\n9 1 2.5\n9 2 -4\n9 3 6.25\n",
         "x (s) y [V] z (m)\n1 2.5 9\n2 -4 9\n3 6.25 9\n",
         "x y comment\n1 2.5\n2 -4\n3 6.25\n",
+        "y x comment\nV s -\n2.5 1\n-4 2\n6.25 3\n",
+        "y,x,flag\n2.5,1\n-4,2\n6.25,3\n",
+        "id;y;x;flag\na;2.5;1\nb;-4;2\nc;6.25;3\n",
+        '# "y","x"\n2.5,1\n-4,2\n6.25,3\n',
         "x,z,y\n" + "7,8,\n" * 30 + "1,9,2.5\n2,9,-4\n3,9,6.25\n",
         "x,y,,,\n1,2.5,,Sum,4.75\n2,-4,,,\n3,6.25,,Mean,1.6\n",
     ],
@@ -190,7 +194,13 @@ def test_a_column_may_be_named_like_a_link(read):
     assert read("y vs x\n1 2 3\n4 5 7\n", "y ~ a*x + b*vs").problem.y.texts() == ["1", "4"]
 
 
-@pytest.mark.parametrize("line", ["y in mV  x in s", "y/mV x/s gain=2", "y / mV  x / s"])
+def test_a_header_that_is_wider_than_every_row_still_names_the_columns(read):
+    assert exact(read("t,y,flag\n" + ROWS, "y ~ a*t").problem) == exact(read(CLEAN).problem)
+
+
+@pytest.mark.parametrize(
+    "line", ["y in mV  x in s", "y/mV x/s gain=2", "y / mV  x / s", "Plot y x", "y x z\nV s m", "y x z\n# A"]
+)
 def test_a_line_that_puts_y_first_is_not_overruled(read, line):
     with pytest.raises(sc.InputError, match="--columns"):
         read(line + "\n2.5 1\n-4 2\n")
