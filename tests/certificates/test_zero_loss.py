@@ -201,7 +201,23 @@ def test_a_proof_script_may_claim_a_minimum_of_either_kind():
         assert verdict_is(residuals(formula), [0, 0], claim, False, None)[0] == holds
 
 
-def test_a_ball_that_holds_zero_only_by_its_width_is_no_bound(fitting):
-    problem = fitting("a*x + exp(b + 300) - exp(300)*exp(b)", [1, 2, 3], [1, 3, 2])
-    certificate = sc.certify(problem, [2, 1])
+@pytest.mark.parametrize(
+    ("shift", "y", "theta"),
+    [
+        (300, [1, 3, 2], [2, 1]),
+        (174, [1, 3, 2], [0.93, 1]),  # the ball is about as wide as the labels' range
+        (300, [1, 1, 1], [0, 1]),  # E has no scale
+    ],
+)
+def test_a_ball_that_holds_zero_only_by_its_width_is_no_bound(fitting, shift, y, theta):
+    certificate = sc.certify(fitting(f"a*x + exp(b + {shift}) - exp({shift})*exp(b)", [1, 2, 3], y), theta)
     assert certificate.gap is None and "can fall" not in certificate.reason
+
+
+@pytest.mark.parametrize(("noise", "is_stated"), [(0, True), (1e-3, False)])
+def test_a_wide_box_neither_hides_a_tiny_gap_nor_makes_one(noise, is_stated):
+    x = np.arange(1, 9) / 4
+    y = 3 * np.exp(-0.7 * x) + noise * np.cos(9 * x)
+    problem = sc.Problem(sc.Model("a*exp(-k*x)", inputs=["x"]), x, y, loss="poisson")
+    certificate = sc.certify(problem, sc.fit(problem, [3, 0.7]).theta, digits=3)
+    assert (certificate.verdict, certificate.gap is not None) == ("strict_minimum", is_stated)

@@ -11,7 +11,15 @@ import numpy as np
 from flint import arb
 
 from symcurv.arithmetic import INTERVALS, Arithmetic, Array, Balls
-from symcurv.certificates.evidence import Conclusion, Proposition, Refusal, Verdict, require, rounded_up
+from symcurv.certificates.evidence import (
+    Conclusion,
+    Proposition,
+    Refusal,
+    Vector,
+    Verdict,
+    require,
+    rounded_up,
+)
 from symcurv.certificates.verify.balls import around, as_balls, sign
 from symcurv.certificates.verify.floats_first import floats_first
 from symcurv.certificates.verify.infimum import NEVER_NEGATIVE, above_the_floor, has_floor, is_at_floor
@@ -31,12 +39,14 @@ def against_the_floor(
 ) -> Conclusion:
     problem, point = near.problem, proposition.point
     box = around(balls.array(point), balls.number(proposition.radius))
-    if conclusion.is_global or (gap := _tiny_gap(near, box, balls)) is None:
+    if conclusion.is_global or not (gap := _excess(near, box, balls)).is_finite():
         return conclusion
     if conclusion.verdict.is_minimum and not sign(gap):
         with suppress(InputError):  # the exact value is too large to write down
             if is_at_floor(problem, point, balls):
                 return replace(conclusion, reason=f"{conclusion.reason} {GLOBAL}", is_global=True)
+    if not (_is_tiny(near, gap) or _is_only_blurred(near, gap, point, balls)):
+        return conclusion
     if point != near.theta and (at_theta := gap_at_theta(near)) is not None:
         gap = gap.max(at_theta)
     conclusion = replace(conclusion, gap=gap.abs_upper())
@@ -48,18 +58,26 @@ def against_the_floor(
 def gap_at_theta(near: VerdictNeighbourhood) -> arb | None:
     """An upper bound on E - m, if that is tiny. It needs no verdict."""
     with (balls := Balls(SCALE_BITS)).working():
-        gap = _tiny_gap(near, balls.array(near.theta), balls)
-        return None if gap is None else gap.abs_upper()
+        gap = _excess(near, balls.array(near.theta), balls)
+        return gap.abs_upper() if _is_tiny(near, gap) else None
 
 
-def _tiny_gap(near: VerdictNeighbourhood, box: Array, balls: Balls) -> arb | None:
-    """Encloses E - m on the box, if that is worth stating. Nothing is proved by this choice."""
-    gap = _excess(near, box, balls)
+def _is_tiny(near: VerdictNeighbourhood, gap: arb) -> bool:
+    """Whether E - m is worth stating. Nothing is proved by this choice.
+
+    A ball can hold 0 by being wide, so its top decides. Where E has no scale, it must hold 0 too.
+    """
     if not gap.is_finite():
-        return None
+        return False
     scale = _scale(near)
-    may_be_zero = not sign(gap) and not gap.rad() > scale > 0  # a ball can hold 0 by being wide
-    return gap if may_be_zero or gap <= TINY * scale else None
+    return bool(gap <= TINY * scale if scale > 0 else not sign(gap) and gap <= TINY)
+
+
+def _is_only_blurred(near: VerdictNeighbourhood, gap: arb, point: Vector, balls: Balls) -> bool:
+    """Whether E - m would be tiny but for the box's radius, as when few digits are asked for."""
+    if sign(gap) or not gap <= _scale(near):
+        return False
+    return any(_is_tiny(near, _excess(near, balls.array(at), balls)) for at in (point, near.theta))
 
 
 def _excess(near: VerdictNeighbourhood, where: Array, balls: Balls) -> arb:
