@@ -297,6 +297,7 @@ def test_the_level_of_zero_is_as_defined():
         (sc.Problem(line, y, y, loss="poisson"), ["1"], 700 * 1e-28 / 2),
         (sc.Problem(line, y, y), ["1 + 101/10**16"], 0),
         (sc.Problem(line, y, y, 1e-20), ["1"], 1e-6),
+        (sc.Problem(line, y, ["3e-400", "-4e-400"]), ["0"], 0),  # data, though float64 takes them for 0
         (sc.Objective("(a - 2)^2 + 100*b^2"), ["2", "0"], 1e-26),
         (sc.Objective("a^2 - 4*a + 4 + 100*b^2"), ["2", "0"], 4e-13),
     ]:

@@ -56,7 +56,7 @@ def zero_level(region: Region, theta: Vector, gap: float) -> float:
     problem = region.problem
     with BALLS.working():
         point = BALLS.array(theta)
-        if not (isinstance(problem, Problem) and problem.y.rounded.any()):
+        if not isinstance(problem, Problem) or all(map(arb.is_zero, BALLS.array(problem.y).flat)):
             level = _by_parameters(region, point)
         elif not _reproduces_data(problem, point):
             return 0.0
