@@ -35,6 +35,7 @@ from symcurv.expressions.trees import call
 from symcurv.intervals.rounding import FLOOR, U
 
 SLACK = 1 + 2.0**-20  # outweighs the rounding of a sum of 2³⁰ terms
+ORDERS = {"polygamma": 1, "voigt_derivative": 2}  # leading operands that a derivative's rule reads as numbers
 Bound = Any  # a float, or one for each member of a batch
 
 
@@ -176,7 +177,8 @@ def _apply(name: str, *operands: Any) -> Any:
     centres = [u.enclosure() if i in moves else u for i, u in enumerate(operands)]
     steps = {i: move.enclosure(move.spread) for i, move in moves.items()}
     ranges = [centre + steps.get(i, 0) for i, centre in enumerate(centres)]
-    monomials, coefficients = _taylor(name, len(operands), tuple(moves))
+    orders = tuple(int(order.unique_fmpz()) for order in operands[: ORDERS.get(name, 0)])
+    monomials, coefficients = _taylor(name, orders, len(operands), tuple(moves))
     parts, rest = [], arb(0)
     for monomial, central, anywhere in zip(
         monomials, coefficients(*centres), coefficients(*ranges), strict=True
@@ -191,13 +193,15 @@ def _apply(name: str, *operands: Any) -> Any:
 
 
 @cache
-def _taylor(name: str, count: int, varying: tuple[int, ...]) -> tuple[list[tuple[int, ...]], Kernel]:
+def _taylor(
+    name: str, orders: tuple[int, ...], count: int, varying: tuple[int, ...]
+) -> tuple[list[tuple[int, ...]], Kernel]:
     """The monomials of degree 0 to 3 in those operands, and a function that gives their coefficients."""
     symbols, derivative = sympy.symbols(f"u:{count}"), differentiator()
+    tree = call(name, *map(sympy.Integer, orders), *symbols[len(orders) :])
     monomials = [each for k in range(4) for each in combinations_with_replacement(varying, k)]
     coefficients = [
-        reduce(derivative, (symbols[i] for i in each), call(name, *symbols))
-        / prod(map(factorial, Counter(each).values()))
+        reduce(derivative, (symbols[i] for i in each), tree) / prod(map(factorial, Counter(each).values()))
         for each in monomials
     ]
     return monomials, Balls(53)._function(Program(symbols, coefficients))

@@ -93,6 +93,7 @@ def test_a_wrong_bend_loses_no_point(monkeypatch, bend):
         "(a - b)^2 + 1e-9*a + 0*log(a - 0.99995)",  # E has an edge there
         "(a - b)^2 + 1e-9*a + 1e-40/(a - 1.00005)",
         "a - a + b - b",
+        "(a - b)^2 + voigt(0, 1, a) + 0.1096006058135*a - 0.049554337*(a - 1)^2",  # at a = 1.00005
     ],
 )
 def test_traps(formula):

@@ -10,6 +10,7 @@ from flint import arb
 from symcurv.arithmetic import Balls
 from symcurv.arithmetic.taylor_models import TaylorModel, TaylorModels
 from symcurv.expressions.table import FUNCTIONS
+from symcurv.expressions.table import OPERATIONS as TABLE
 
 BALLS = Balls(256)
 POINTS = [*product([-1, -0.5, 0, 1], repeat=2)]
@@ -56,6 +57,35 @@ def test_the_model_encloses_the_function(name):
                     value = function(Balls.functions, *(BALLS.array(row) @ [1, *z] for row in rows))
                     assert miss(model, value, z) <= bound * (1 + 1e-9)
     assert finite >= 5
+
+
+# The constant operands, with None for each that can move. Any other function has one, which moves.
+OPERANDS = {
+    "besselj": [(0, None), (0.5, None)],
+    "polygamma": [(0, None), (1, None)],
+    "voigt": [(None, None, None)],
+    "voigt_derivative": [(j, k, None, None, None) for j, k in [(1, 0), (0, 1), (2, 0)]],
+    "row_power": [(None, -1, 3)],
+    "parity": [],  # of the data alone
+    **{name: [(None, None)] for name in ["power", "zero_power", "maximum", "step"]},
+}
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_each_function_of_the_table_has_its_own_derivatives(name):
+    """Slopes bring in the helpers, and the cube is so small that a wrong term of any degree shows."""
+    random = Random(name)
+    for constants in OPERANDS.get(name, [(None,)]):
+        rows = [[random.uniform(0.3, 1.3), *(random.uniform(-1e-4, 1e-4) for _ in "zz")] for _ in constants]
+        pairs = [*zip(constants, rows, strict=True)]
+        with BALLS.working():
+            model = TaylorModels.functions[name](
+                *(variable(*row) if c is None else arb(c) for c, row in pairs)
+            )
+            assert (bound := sum(model.errors) + model.tail) < 1e-9
+            for z in POINTS:
+                point = (BALLS.array(row) @ [1, *z] if c is None else arb(c) for c, row in pairs)
+                assert miss(model, Balls.functions[name](*point), z) <= bound * (1 + 1e-9)
 
 
 def test_large_terms_cancel_and_leave_a_tail_of_third_order():
