@@ -63,6 +63,17 @@ def test_a_saturated_term_is_no_minimum(k):
     assert sc.fit(problem, [2.1, k], restarts=0).stop != "converged"
 
 
+@pytest.mark.parametrize("descend", [sc.fit, guarded])
+@pytest.mark.parametrize(("formula", "origin"), [("sin(x - m) + c", 1e7), ("4*tanh(x - m) + c", 1.7e9)])
+def test_a_step_that_is_tiny_beside_an_offset_is_not_the_last(formula, origin, descend):
+    model, x = sc.Model(formula), np.arange(40) / 4
+    y = model(x, [1e6, 4]) + np.random.default_rng(0).normal(0, 1e-3, 40)
+    centred = sc.fit(sc.Problem(model, x, y), [1e6, 4])
+    for miss in np.linspace(-0.4, 0.4, 8):
+        fit = descend(sc.Problem(model, x + origin, y), [1e6 + 0.3, origin + 4 + miss])
+        assert abs(fit.values["m"] - origin - centred.values["m"]) < 0.02 * centred.stderr[1]
+
+
 def test_members_of_a_batch_part_ways_and_each_is_counted_once():
     problem, start = measured("a*exp(-k*x) + c", "cauchy", 1, False)
     starts, counts = [start, [1, 1, 5], 1.02 * start, [500, -3, 0.01]], []

@@ -16,7 +16,7 @@ from symcurv.solvers.rule import Method
 from symcurv.solvers.steps import bounds
 from symcurv.solvers.steps.batches import Each, chosen, not_, some
 from symcurv.solvers.steps.linear_algebra import diagonal, inner, length, solve_definite
-from symcurv.solvers.steps.newton_finish import FINAL_STEP, SMALL_STEP, STEADY, is_exact_fit
+from symcurv.solvers.steps.newton_finish import FINAL_STEP, SMALL_STEP, STEADY, UNSEEN, is_exact_fit
 from symcurv.solvers.steps.noise import RISE, UNDERFLOW, rounding_error
 from symcurv.solvers.steps.qr import VERY_SOUND
 from symcurv.solvers.steps.trust_region import GOOD
@@ -115,7 +115,9 @@ class UndampedNewton(Method):
         is_visible = (
             length(is_free / (abs(state.point) + UNDERFLOW) / state.pivots) < (SMALL_STEP / noise) ** 0.5
         )
-        is_plain = is_visible & (loss <= state.loss + RISE * noise) & (terms < CANCELLATION * data)
+        # A step that is tiny beside θ may be long beside a peak's width. Then E does not fall as predicted.
+        slack = SMALL_STEP * state.fall + UNSEEN * rounding_error(state.loss, data + terms)
+        is_plain = is_visible & (abs(state.loss - state.fall - loss) < slack) & (terms < CANCELLATION * data)
         is_plain = is_plain & state.is_well_conditioned
         is_exact = is_exact_fit(loss, noise) & self.landscape.is_sum_of_squares
         for ending, mask in (EXACT_FIT, is_exact), (DEFINITE, not_(is_exact)):

@@ -39,6 +39,8 @@ def newton_finish(before: State, state: State, outlook: Outlook, *, has_residual
     is_definite = model.is_resolved & (model.lowest > here.noise / SMALL_STEP) & (fits_exactly | is_steady)
     is_definite = is_definite | (model.lowest == HUGE)  # every parameter is held
     is_settled = is_definite & is_newton & (size < select(is_spent, SMALL_STEP, FINAL_STEP))
+    if some(is_settled & not_(is_spent)):  # a tiny part of the time of a peak may be much of its width
+        is_settled = is_settled & (is_spent | (length(plan.step * here.scale / state.floor) < SMALL_STEP))
     is_over = (is_spent & (state.is_thorough | fits_exactly)) | (
         is_repeated & is_newton & (size < FINAL_STEP**2)
     )
