@@ -136,3 +136,9 @@ def test_extreme_numbers_give_a_stop_or_an_input_error(method):
 def test_a_degenerate_saddle_far_away_or_in_a_bent_valley_is_no_minimum(formula, start, method):
     fit = sc.fit(sc.Objective(formula), start, method, max_sweeps=100)
     assert fit.stop != "converged" or fit.loss == pytest.approx(1 - 27 / 256, abs=1e-3)
+
+
+def test_a_slanting_inflection_far_from_the_origin_is_no_minimum():
+    residuals = ["(5*(a - 100000) + b - 100000)^5 + 1", "0.01*(a - 100000 + 3*(b - 100000))"]
+    fit = sc.fit(sc.Problem.from_residuals(residuals, parameters=["a", "b"]), [1e5 + 1e-4, 1e5], restarts=0)
+    assert fit.stop == "converged" and fit.loss < 1e-12

@@ -27,7 +27,7 @@ FEEBLE = 1e-3  # in scales: the distance within which the cubic term overtakes t
 LOW_RIDGE = 1e3  # rounding errors of E. A run stops within a few of an inflection.
 MOST_MIXTURES = 48  # directions in a round, which bounds its cost
 MOST_SUNK, SINKING_STEPS = 4, 3  # each step gains at least one order in t
-DIFFERENCE = 1e-4  # in scales; the gradient's second difference then has half the digits
+DIFFERENCE = 1e-8  # in scales. It leaves half the digits, and is short even where a scale is an offset
 TIMES = np.outer([1, -1], 2.0 ** -np.array([1, 2, 3, 5, 7, 10, 14, 18, 22])).ravel()  # in scales, down to √ε
 JUDGED = 2  # the time at which directions are compared
 SPREADS = (0.6, 0.4, 0.25, 0.15, 0.1, 0.05)  # of each round of directions about the best of the last
@@ -79,8 +79,8 @@ def _kernel(near: Neighbourhood) -> tuple[Floats, Floats]:
 
 def _curves(near: Neighbourhood, u: Floats, inverse: Floats) -> Floats:
     """θ + tu + t²v, as (times, directions, n)."""
-    ahead, behind = near.ev.gradient(near.theta + DIFFERENCE * np.array([u, -u]))
-    v = -finite(ahead + behind - 2 * near.gradient) / DIFFERENCE**2 @ inverse / 2
+    ahead, behind = near.ev.hvp(near.theta + DIFFERENCE * np.array([u, -u]), np.array([u, u]))
+    v = -finite(ahead - behind) / DIFFERENCE @ inverse / 4
     t = TIMES[:, None, None]
     return np.asarray(near.theta + t * u + t * t * v)
 
