@@ -117,3 +117,10 @@ def test_a_divisor_passes_through_a_removable_singularity(formula):
     for start in np.random.default_rng(0).uniform(0.1, 2, (40, 2)):
         fit = sc.fit(problem(formula, X, y), start)
         assert (fit.stop, fit.values["k"]) == ("converged", pytest.approx(-0.1, abs=0.01))
+
+
+@pytest.mark.parametrize("c", [0.3, 0.6, 0.9])
+def test_the_edge_of_a_root_is_no_plateau(c):
+    problem = sc.Problem(sc.Model("a*sqrt(x - c)"), X, [0, 3, 8, 4, 6, 3, 7, 7, 10, 5, 11, 8], loss="poisson")
+    fit = sc.fit(problem, [4, c], restarts=0)
+    assert fit.stop == "stalled" and "domain" in fit.message

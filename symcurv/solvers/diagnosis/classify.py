@@ -68,7 +68,8 @@ def _free_ending(near: Neighbourhood) -> Ending:
         return separated
     flat = FlatDirections(near)
     if (ending := flat.ending() or _hidden_misfit(near)) is not None:
-        return ending
+        # With nothing large or saturated, the cause may be a root's edge, whose curvature hides all others.
+        return ending if flat.suspects.any() else _at_edge(near, None) or ending
     # Far out, a term such as 1 - exp(-x/τ) can cancel to noise, which the estimate of rounding does not see.
     is_precise = not (flat.is_far_out or 0 < CANCELLATION * near.data_size < near.terms)
     if is_precise and (not flat.suspects.any() if near.fits_exactly else _is_definite(near)):
