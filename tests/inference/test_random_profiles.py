@@ -121,6 +121,11 @@ def test_an_end_is_open_where_the_profile_outlasts_float64_or_repeats(seed, name
     assert np.isinf(random_fit(seed).confint(parameters=[name])[name][side])
 
 
+@pytest.mark.parametrize(("seed", "name"), [(2125, "V"), (2294, "c")])
+def test_a_walk_does_not_circle_between_two_valleys(seed, name):
+    assert not np.isnan(random_fit(seed).confint(parameters=[name])[name]).any()
+
+
 if __name__ == "__main__":
     counts = Counter()
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):

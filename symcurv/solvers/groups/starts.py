@@ -25,7 +25,7 @@ from symcurv.solvers.stops import Floats, Search
 
 FITTED_APART = 7  # levels: their median survives three bad fits
 TIED = 1e-6  # the relative difference in E between fits that are as good
-TRIAL_SWEEPS = 100
+TRIAL_SWEEPS = 100  # these fits only supply a start, so one that runs away is cut short
 
 
 def grouped_start(problem: Problem, given: Floats, options: Options) -> tuple[Floats, Search | None]:

@@ -40,7 +40,7 @@ RETURNS = 3  # after which a profile is taken to repeat, as a phase's does, and 
 SCATTERED, SCATTER = 8, (1, 4)  # starts that look for a lower valley; their spread, in half-widths
 GROWTH = 3  # of the stride, after a trial that is kept
 SHORTEST = 1e-10  # stride, over the distance come: the walk has met the edge of the model's domain
-MOST_TRIALS = 300
+MOST_TRIALS = 300  # a safeguard. Closing in on an edge takes about 100: 33 halvings, and the strides between
 BATCH_SIZE = 2**20  # numbers in the Hessians of the ends that walk together
 
 
@@ -174,6 +174,7 @@ class Profile:
         slope = finite(climb / (2 * root))
         has_jumped = root - walk.root > 2 * np.fmax(slope * step, walk.slope * step).clip(0) + JUMP
         is_nearer = (np.abs(1 - root) < np.fmin(np.abs(1 - walk.root), OVERSHOT)) & (climb > 0)
+        is_nearer &= (step < 0) | (root - 1 < slope * step)  # or the way back would pass the last, and circle
         # Far out in a valley the slope is mostly error, so the values have the last word.
         slope = np.where(root < 1, np.fmin(slope, 3 * (root - walk.root) / step), slope)
         gain = np.abs((root**2 - walk.root**2) * distance / step)

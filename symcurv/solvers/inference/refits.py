@@ -24,7 +24,7 @@ SHORT = 1e-4  # in scales: a last step that is taken unseen
 WALL = 10_000  # times f², the cost of a negative mean count. It lets f fall to about -1/WALL
 RIDGE = 1e-13  # on a unit diagonal, for columns that depend on each other
 NEAR = 4  # times the fit's E. An edge where E is higher is out of reach, and a step clipped to it is lost
-MOST_STEPS = 100
+MOST_STEPS = 100  # a safeguard for a valley with no end, along which the next trial carries on
 
 
 class Refits:
