@@ -35,8 +35,8 @@ class Loss:
         self.name = name or to_text(self.formula)
         if unknown := [name for name in self.formula.names if name not in ("f", "y")]:
             raise InputError(
-                f"a loss is {', '.join(LOSSES)} or a formula in f and y, but {quoted(formula)} "
-                f"names {listed(unknown)}"
+                f"unknown name in the loss: {listed(unknown)}. "
+                f"A loss is {', '.join(LOSSES)} or a formula in f and y"
             )
         if "f" not in self.formula.names:
             raise InputError(f"the loss {quoted(formula)} does not depend on f, the model's value")

@@ -264,3 +264,7 @@ def test_the_prover_claims_nothing_about_them():
         value = parse(formula).expression.subs("x", x)
         for relation in (sympy.Gt, sympy.Lt):  # the first is true
             assert sc.prove(relation(value, -2, evaluate=False)).status == "unknown"
+
+
+def test_a_voigt_derivative_has_no_value_at_an_order_that_it_does_not_keep():
+    assert not Balls.functions["voigt_derivative"](*map(arb, (0, 2, 0.5, 1, 1))).is_finite()

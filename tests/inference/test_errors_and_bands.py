@@ -163,3 +163,10 @@ def test_bands_of_counts_cover_the_level_on_average(level):
     assert low[0] == high[0] == 0 and (low <= high).all() and not (np.r_[low, high] % 1).any()
     covered = stats.poisson.cdf(high, x) - stats.poisson.cdf(low - 1, x)
     assert covered.mean() == pytest.approx(level, abs=(1 - level) / 20)
+
+
+def test_a_loss_with_no_curvature_is_blamed_and_not_the_model():
+    fit = sc.fit(sc.Problem(sc.Model("a*x"), [1, 2, 3, 4], [1.1, 1.9, 3.2, 3.9], loss="abs(f - y)"))
+    assert np.isinf(fit.stderr).all()
+    assert "loss does not curve" in str(fit)
+    assert "model does not change" not in str(fit)

@@ -50,7 +50,7 @@ def test_only_squares_have_residuals():
 
 
 @pytest.mark.parametrize(
-    ("loss", "cause"), [("huber", "names huber"), ("y^2", "depend on f"), (2, "formula in f and y")]
+    ("loss", "cause"), [("huber", "loss: huber"), ("y^2", "depend on f"), (2, "formula in f and y")]
 )
 def test_a_bad_loss_is_refused(loss, cause):
     with pytest.raises(sc.InputError, match=cause):

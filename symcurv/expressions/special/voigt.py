@@ -42,7 +42,7 @@ def _domain(sigma: int) -> Domain:
 
 def _derivative(by_x: Expr, by_gamma: Expr, *point: Expr) -> Expr:
     """As a tree. F is harmonic, so `by_gamma` is kept to 0 or 1."""
-    if by_gamma == 2:
+    if int(by_gamma) == 2:  # a symbol would give a wrong tree, so it must fail here
         return -call("voigt_derivative", by_x + 2, sympy.S.Zero, *point)
     return call("voigt_derivative", by_x, by_gamma, *point)
 
@@ -158,7 +158,7 @@ def _at_a_point(n: int, zeta: acb, sigma: arb) -> acb:
 
 def _ball(j: arb, k: arb, x: arb, sigma: arb, gamma: arb) -> arb:
     """At the midpoints, and then by the mean value theorem."""
-    if not (sigma > 0 or (sigma.is_zero() and gamma > 0)):
+    if k not in (0, 1) or not (sigma > 0 or (sigma.is_zero() and gamma > 0)):
         return arb("nan")
     n = int((j + k).unique_fmpz())
     centre = _part(k == 1, _at_a_point(n, acb(x.mid(), gamma.mid()), sigma.mid()))

@@ -156,9 +156,9 @@ def uncertainty(
         is_adrift = np.isin(names, adrift) & (lengths > 0)
         ties |= np.outer(is_adrift, is_adrift)
         freedom = landscape.observations - rank
-        noise = 1.0
+        noise, lack = 1.0, ""
         if scaling in ("residual", "sandwich") and freedom <= 0:
-            noise = np.inf
+            noise, lack = np.inf, "No rows are left over from which to estimate the noise."
         elif scaling == "residual":
             noise = _residual_norm(landscape, theta) / freedom**0.5
         inverse_lengths = np.where(lengths > 0, 1 / lengths, 0.0)
@@ -166,6 +166,8 @@ def uncertainty(
         dispersion = np.full(len(names), noise * noise)
         if scaling == "sandwich" and freedom > 0 and rank:
             spread, unscaled = sandwich(ev, theta, spread)
+            if np.isnan(unscaled).all():
+                lack = "The loss does not curve upwards enough here to give standard errors."
             dispersion = norm(spread.T) ** 2 / unscaled
             dispersion[lengths == 0] = dispersion[lengths > 0].mean()
         stderr, covariance = norm(spread.T), spread.T @ spread
@@ -174,13 +176,13 @@ def uncertainty(
     _mark_undetermined(covariance, loose)
     trade_offs = {
         names[i]: tuple(names[j] for j in np.flatnonzero(ties[i] & loose) if j != i)
-        for i in np.flatnonzero(ties.diagonal() if noise == np.inf else loose)
+        for i in np.flatnonzero(ties.diagonal() if lack else loose)
     }
     held = [names[i] for i in np.flatnonzero(is_held)]
     trade_offs = {name: partners for name, partners in trade_offs.items() if name not in held}
     is_lost |= (np.isin(names, adrift) | (loose & ~ties.diagonal())) & ~is_held
     null = axes[rank:] * np.where(lengths > 0, inverse_lengths, ~is_held)
-    note = _note(trade_offs, adrift, noise < np.inf)
+    note = " ".join([*_on_trade_offs(trade_offs, adrift), lack]).strip()
     parts = finite(spread), null, lengths, is_lost, dispersion, freedom, scaling
     return Uncertainty(stderr, covariance, trade_offs, note, *parts)
 
@@ -240,17 +242,13 @@ def _residual_norm(problem: Problem, theta: Floats) -> float:
     return float(norm(r))
 
 
-def _note(trade_offs: dict[str, tuple[str, ...]], adrift: Sequence[str], has_noise: bool) -> str:
+def _on_trade_offs(trade_offs: dict[str, tuple[str, ...]], adrift: Sequence[str]) -> list[str]:
     groups = dict.fromkeys(
         spoken([other for other in trade_offs if other == name or other in partners])
         for name, partners in trade_offs.items()
         if partners
     )
-    sentences = [f"The data do not determine {group}: they trade off with each other." for group in groups][
-        :3
-    ]
+    sentences = [f"The data do not determine {each}: they trade off with each other." for each in groups][:3]
     if alone := [name for name, partners in trade_offs.items() if not partners and name not in adrift]:
         sentences.append(f"To first order, the model does not change with {spoken(alone)}.")
-    if not has_noise:
-        sentences.append("No rows are left over from which to estimate the noise.")
-    return " ".join(sentences)
+    return sentences

@@ -20,7 +20,7 @@ MEMORY = 30  # pairs. Sixty save only a few gradients more.
 BOLDNESS = 1.7
 LONGEST = 0.5  # times the point's length, since a longer step could saturate every node
 SUFFICIENT = 1e-4  # Armijo's share of the predicted fall
-MOST_TRIALS = 20
+MOST_TRIALS = 20  # in one line search, as in SciPy's L-BFGS-B
 
 
 class QuasiNewton:
