@@ -15,7 +15,7 @@ from symcurv.expressions import plain
 from symcurv.numerics.benchmarks.cases import lambdified
 from symcurv.numerics.benchmarks.measuring import Row, duration, goal, race, timed, versus
 
-SETS, SEED = 5_000, 7100
+SETS, SEED = 5_000, 8100
 # A formula, the middle of its parameters' ranges, which is the start, and the range of x.
 CURVES = {
     "Gaussian peak": ("a*exp(-(x - m)^2/(2*s^2)) + c", [5, 1, 2.4, 0.6], (0, 5)),

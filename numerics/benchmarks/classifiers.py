@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 import symcurv as sc
 from symcurv.arithmetic import Array
 from symcurv.numerics.benchmarks import cases
-from symcurv.numerics.benchmarks.measuring import Row, one_core, race, versus
+from symcurv.numerics.benchmarks.measuring import Row, on_average, one_core, race, versus
 
 DATA: dict[str, Callable[[], Any]] = {
     "iris": partial(datasets.load_iris, return_X_y=True),
@@ -36,7 +36,7 @@ NETWORKS = [
     ("digits", [64, 16, 10]),
 ]
 DECAYS = (0.1, 1e-4)  # the second is scikit-learn's default
-STARTS, HESSIAN_ROWS = 3, 500
+STARTS, FIRST_SEED, HESSIAN_ROWS = 6, 8400, 500
 MARGIN = 1.01  # the given loss, over the higher of those at which the two stop
 
 
@@ -44,9 +44,9 @@ def rows() -> Iterator[Row]:
     one_core()
     for name, sizes in NETWORKS:
         yield _hessian(name, sizes)
-    for decay in DECAYS:
-        for name, sizes in NETWORKS:
-            yield _training(name, sizes, decay)
+    trainings = [_training(name, sizes, decay) for decay in DECAYS for name, sizes in NETWORKS]
+    yield from trainings
+    yield on_average("training", trainings, 2)
 
 
 def _data(name: str) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ def _training(name: str, sizes: list[int], decay: float) -> Row:
         peer = _Watched(sizes[1:-1], "tanh", solver="lbfgs", alpha=decay, max_iter=15_000)
         return peer.watch(x, y, sc.MLP(sizes), start)
 
-    for seed in range(STARTS):
+    for seed in range(FIRST_SEED, FIRST_SEED + STARTS):
         start = _start(sizes, seed)
         fit, ((times, losses), (again, _)) = ours(start), (theirs(start), theirs(start))
         given, lower = MARGIN * max(fit.loss, losses[-1]), lower + (fit.loss < losses[-1])

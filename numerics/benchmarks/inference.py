@@ -14,16 +14,17 @@ from symcurv.arithmetic import Array
 from symcurv.expressions import plain
 from symcurv.numerics.benchmarks.batches import CURVES
 from symcurv.numerics.benchmarks.cases import lambdified
-from symcurv.numerics.benchmarks.measuring import Row, goal, race, versus
+from symcurv.numerics.benchmarks.measuring import Row, goal, on_average, race, versus
 
-ROWS, MANY_ROWS, SETS, SEED = 60, 3_000, 600, 7200
+ROWS, MANY_ROWS, SETS, SEED = 60, 3_000, 600, 8200
 
 
 def rows() -> Iterator[Row]:
-    for name in CURVES:
-        yield from _Curve(name, ROWS).races()
-    for name in CURVES:
-        yield from _Curve(name, MANY_ROWS).fits()
+    yield from (_Curve(name, ROWS).profiles() for name in CURVES)
+    for count in (ROWS, MANY_ROWS):
+        fits = [row for name in CURVES for row in _Curve(name, count).fits()]
+        yield from fits
+        yield on_average(f"bounded and robust fits of {count:,} rows", fits, 2)
     for loss in ("squares", "soft_l1", "cauchy", "poisson"):
         yield _coverage(loss)
 
@@ -57,17 +58,13 @@ class _Curve:
             column[:] = slope
         return columns.T / self.noise
 
-    def races(self) -> Iterator[Row]:
-        values = self.model(self.x, self.truth)
-        yield self._profiles(_measured(values, "squares", self.noise, self.rng))
-        yield from self.fits()
-
     def fits(self) -> Iterator[Row]:
         values = self.model(self.x, self.truth)
         for loss in ("squares", "soft_l1", "cauchy"):
             yield self._fit(_measured(values, loss, self.noise, self.rng), loss)
 
-    def _profiles(self, y: Array) -> Row:
+    def profiles(self) -> Row:
+        y = _measured(self.model(self.x, self.truth), "squares", self.noise, self.rng)
         fit, parameters = sc.fit(sc.Problem(self.model, self.x, y), self.start), lmfit.Parameters()
         parameters.add_many(*fit.values.items())
         minimizer = lmfit.Minimizer(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from statistics import geometric_mean
 from time import perf_counter
 from typing import NamedTuple, TypeVar
 
@@ -69,6 +70,12 @@ def versus(work: str, ours: float, peer: str, theirs: float, least: float | None
         f"{ratio:.3g}" if ratio < 1e3 else f"{ratio:,.0f}",
         target,
     )
+
+
+def on_average(work: str, rows: list[Row], least: float) -> Row:
+    ratio = geometric_mean(float(row.ratio) for row in rows)
+    target = goal(f"{least:.3g}", ratio >= least)
+    return Row(f"{work}, geometric mean of {len(rows)}", "", rows[0].peer, "", f"{ratio:.3g}", target)
 
 
 def within(work: str, ours: float, seconds: float) -> Row:

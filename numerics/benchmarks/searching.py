@@ -18,7 +18,7 @@ from symcurv.numerics.benchmarks.cases import lambdified
 from symcurv.numerics.benchmarks.curves import FAMILIES, Case, cases
 from symcurv.numerics.benchmarks.measuring import Row, duration, goal, timed
 
-SEED = 7300
+SEED = 8300
 CASES = 30  # of each family
 PEER_STRIDE = 4  # the peers, which are slow, get every fourth case
 EVALUATIONS = 20_000  # for evolution
