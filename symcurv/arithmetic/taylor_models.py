@@ -35,7 +35,6 @@ from symcurv.expressions.trees import call
 from symcurv.intervals.rounding import FLOOR, U
 
 SLACK = 1 + 2.0**-20  # outweighs the rounding of a sum of 2³⁰ terms
-ORDERS = {"polygamma": 1, "voigt_derivative": 2}  # leading operands that a derivative's rule reads as numbers
 Bound = Any  # a float, or one for each member of a batch
 
 
@@ -177,7 +176,7 @@ def _apply(name: str, *operands: Any) -> Any:
     centres = [u.enclosure() if i in moves else u for i, u in enumerate(operands)]
     steps = {i: move.enclosure(move.spread) for i, move in moves.items()}
     ranges = [centre + steps.get(i, 0) for i, centre in enumerate(centres)]
-    orders = tuple(int(order.unique_fmpz()) for order in operands[: ORDERS.get(name, 0)])
+    orders = tuple(int(order.unique_fmpz()) for order in operands[: OPERATIONS[name].orders])
     monomials, coefficients = _taylor(name, orders, len(operands), tuple(moves))
     parts, rest = [], arb(0)
     for monomial, central, anywhere in zip(

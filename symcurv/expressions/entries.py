@@ -31,6 +31,7 @@ class Function:
     exponential: bool = False  # SymPy and mpmath work through exp(u), in a time that grows with u's digits
     one_sided: bool = False  # float64 gives its value outside the domain too
     operands: tuple[str, ...] = ("u",)  # what messages call them, if a formula can spell it
+    orders: int = 0  # leading operands that `differential` reads as whole numbers, so none may be a symbol
 
     @cached_property
     def is_total(self) -> bool:

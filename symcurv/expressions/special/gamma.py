@@ -134,6 +134,7 @@ LGAMMA = Function(
 )
 POLYGAMMA = Function(
     "polygamma",  # n, u. The order is a whole constant
+    orders=1,
     domain=_off_the_poles(1),
     differential=lambda n, u, dn, du: call("polygamma", n + 1, u) * du,
     exact=lambda n, u: sympy.polygamma(n, u, evaluate=False),

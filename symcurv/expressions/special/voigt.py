@@ -204,6 +204,7 @@ VOIGT = Function(
 )
 VOIGT_DERIVATIVE = Function(
     "voigt_derivative",  # j, k, x, σ, γ. The orders are whole constants
+    orders=2,
     domain=_domain(3),
     differential=lambda j, k, *operands: _differential(j, k, operands[:3], *operands[5:]),
     exact=voigt_derivative,
