@@ -10,7 +10,6 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from math import pi
-from statistics import geometric_mean
 from typing import Any
 
 import maingopy
@@ -18,7 +17,7 @@ import sympy
 
 import symcurv as sc
 from symcurv.numerics.benchmarks.cases import NO_NIST, Nist, nist
-from symcurv.numerics.benchmarks.measuring import Row, duration, goal, timed, versus
+from symcurv.numerics.benchmarks.measuring import Row, duration, goal, on_average, timed, versus
 
 GAP, SMALL = 1e-6, 5
 Box = dict[str, tuple[float, float]]
@@ -34,7 +33,7 @@ def rows() -> Iterator[Row]:
         return
     sc.global_minimum(sc.Problem.from_residuals(["exp(a)", "a"]), {"a": (-1, 1)})  # imports are not timed
     small = [case for case in cases if len(case.entry["parameters"]) <= SMALL]
-    ratios, proved, tried = [], 0, 0
+    finished, proved, tried = [], 0, 0
     for case in small + [case for case in cases if case not in small]:
         if {case.name, "small" if case in small else "large"}.isdisjoint(chosen.split(",")):
             continue
@@ -50,16 +49,13 @@ def rows() -> Iterator[Row]:
             theirs, failure = timed(partial(_maingo, case, seconds))
             row = row._replace(peer="MAiNGO", theirs=failure or duration(theirs))
             if is_proved and not failure:
-                ratios.append(theirs / ours)
-                row = versus(work, ours, "MAiNGO", theirs)
+                finished.append(row := versus(work, ours, "MAiNGO", theirs))
         yield row
     if tried:
         target = goal("16 of 18", proved >= 16) if tried == len(small) else ""
         yield Row(f"proved within {seconds:g} s, of {tried} small problems", str(proved), target=target)
-    if ratios:
-        mean = geometric_mean(ratios)
-        work = f"geometric mean of the {len(ratios)} that both finish"
-        yield Row(work, "", "MAiNGO", "", f"{mean:.3g}", goal("3", mean >= 3))
+    if finished:
+        yield on_average("geometric mean of the {} that both finish", finished, 3)
 
 
 def _box(case: Nist) -> Box:

@@ -46,7 +46,7 @@ def rows() -> Iterator[Row]:
         yield _hessian(name, sizes)
     trainings = [_training(name, sizes, decay) for decay in DECAYS for name, sizes in NETWORKS]
     yield from trainings
-    yield on_average("training", trainings, 2)
+    yield on_average("training, geometric mean of {}", trainings, 2)
 
 
 def _data(name: str) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ def rows() -> Iterator[Row]:
     for count in (ROWS, MANY_ROWS):
         fits = [row for name in CURVES for row in _Curve(name, count).fits()]
         yield from fits
-        yield on_average(f"bounded and robust fits of {count:,} rows", fits, 2)
+        yield on_average(f"bounded and robust fits of {count:,} rows, geometric mean of {{}}", fits, 2)
     for loss in ("squares", "soft_l1", "cauchy", "poisson"):
         yield _coverage(loss)
 

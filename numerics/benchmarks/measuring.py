@@ -73,9 +73,10 @@ def versus(work: str, ours: float, peer: str, theirs: float, least: float | None
 
 
 def on_average(work: str, rows: list[Row], least: float) -> Row:
-    ratio = geometric_mean(float(row.ratio) for row in rows)
+    """The geometric mean of their printed ratios. Their number fills the braces in `work`."""
+    ratio = geometric_mean(float(row.ratio.replace(",", "")) for row in rows)
     target = goal(f"{least:.3g}", ratio >= least)
-    return Row(f"{work}, geometric mean of {len(rows)}", "", rows[0].peer, "", f"{ratio:.3g}", target)
+    return Row(work.format(len(rows)), "", rows[0].peer, "", f"{ratio:.3g}", target)
 
 
 def within(work: str, ours: float, seconds: float) -> Row:
