@@ -84,8 +84,8 @@ def read_regression(
 ) -> Regression:
     """Names that match columns are inputs, and the rest are parameters. So are any named in `parameters`.
 
-    `data` is a path, an open file, a frame or a mapping. `sigma` is a column's name or its values. `by` is a
-    column of levels to read beside the formula's, and `options` are those of `Problem`.
+    `data` is a path, an open file, a frame or a mapping. `sigma` is a column's name, a number or values.
+    `by` is a column of levels to read beside the formula's, and `options` are those of `Problem`.
     """
     if decimal is not None and decimal not in MARKS:
         raise InputError(f"the decimal mark must be {' or '.join(MARKS)}; got {quoted(decimal)}")
